@@ -1,0 +1,26 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod eval;
+mod graph;
+mod scene;
+mod skeleton;
+mod store;
+mod values;
+
+pub use {glam, petgraph, slotmap};
+
+pub use scene::{ChangeLog, Changes, Despawned, Link, Scene, SceneGraph};
+pub use skeleton::{Skeleton, SkeletonBuilder, Skin};
+pub use values::attribute::{Attribute, Resolved};
+pub use values::binder::{Aim, Base, Binder, BlendSource, CustomBinder, Follow, Place};
+pub use values::bone::{Anchor, BoneRef};
+pub use values::channels::{ChannelBinder, Channels};
+pub use values::drawable::Drawable;
+pub use values::error::{Error, Result};
+pub use values::flags::{Flags, OwnFlags};
+pub use values::id::ObjectId;
+pub use values::material::{AlphaMode, Handle, Material};
+pub use values::rect::{ClipRect, Rect};
+pub use values::transform::Transform;
+pub use values::view_distance::ViewDistance;

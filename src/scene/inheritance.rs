@@ -1,0 +1,106 @@
+//! Flags and attributes.
+
+use super::Scene;
+use crate::values::attribute::Attribute;
+use crate::values::error::{Error, Result};
+use crate::values::flags::{Flags, OwnFlags};
+use crate::values::id::{ObjectId, Slot};
+
+/// # Flags and attributes
+impl Scene {
+    /// Turns [`Flags::VISIBLE`] off for the object and all that inherit from it. They still move.
+    #[inline]
+    pub fn hide(&mut self, object: ObjectId) -> Result<()> {
+        self.set_flags(object, Flags::VISIBLE, false)
+    }
+
+    /// Undoes [`hide`](Self::hide): the object is visible if its source is.
+    #[inline]
+    pub fn show(&mut self, object: ObjectId) -> Result<()> {
+        self.inherit_flags(object, Flags::VISIBLE)
+    }
+
+    /// The object's flags: its own where it sets them, and otherwise the inherited.
+    #[inline]
+    pub fn flags(&self, object: ObjectId) -> Result<Flags> {
+        Ok(self.flags.get(&self.graph, self.slots.find(object)?))
+    }
+
+    /// The flags that the object sets itself.
+    pub fn own_flags(&self, object: ObjectId) -> Result<OwnFlags> {
+        Ok(self.flags.own(self.slots.find(object)?))
+    }
+
+    /// Turns `flags` on or off as the object's own. An own value wins over the inherited, either way.
+    #[inline]
+    pub fn set_flags(&mut self, object: ObjectId, flags: Flags, on: bool) -> Result<()> {
+        self.write_flags(object, flags, Some(if on { flags } else { Flags::empty() }))
+    }
+
+    /// Gives up the object's own values for `flags`.
+    #[inline]
+    pub fn inherit_flags(&mut self, object: ObjectId, flags: Flags) -> Result<()> {
+        self.write_flags(object, flags, None)
+    }
+
+    #[inline]
+    fn write_flags(&mut self, object: ObjectId, mask: Flags, values: Option<Flags>) -> Result<()> {
+        let slot = self.slots.find(object)?;
+        if self.flags.set(slot, mask, values) {
+            self.next.changed.insert(slot);
+        }
+        Ok(())
+    }
+
+    /// The object whose own value of one flag this object has, perhaps itself, or `None` if the flag
+    /// has its default. Costs the ancestors, and fails unless `flag` is a single flag.
+    pub fn flag_supplier(&self, object: ObjectId, flag: Flags) -> Result<Option<ObjectId>> {
+        let slot = self.slots.find(object)?;
+        if !flag.bits().is_power_of_two() {
+            return Err(Error::Invalid { object, cause: "a supplier can be found for one flag at a time" });
+        }
+        Ok(self.flags.supplier(&self.graph, slot, flag).map(|slot| self.slots.id(slot)))
+    }
+
+    /// The object's value of an attribute, by that attribute's rule. `None` if nothing supplies one.
+    #[inline]
+    pub fn attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<T>> {
+        Ok(self.supplied::<T>(self.slots.find(object)?).map(|(_, value)| value))
+    }
+
+    /// The value that the object sets itself.
+    pub fn own_attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<&T>> {
+        let slot = self.slots.find(object)?;
+        Ok(self.attributes.column::<T>().and_then(|column| column.own(slot)))
+    }
+
+    /// The object that supplied this one's value, perhaps itself; see [`Resolved`](crate::Resolved).
+    pub fn attribute_supplier<T: Attribute>(&self, object: ObjectId) -> Result<Option<ObjectId>> {
+        Ok(self.supplied::<T>(self.slots.find(object)?).map(|(supplier, _)| self.slots.id(supplier)))
+    }
+
+    #[inline]
+    fn supplied<T: Attribute>(&self, slot: Slot) -> Option<(Slot, T)> {
+        self.attributes.column::<T>()?.get(&self.graph, slot)
+    }
+
+    /// Sets the object's own value. Fails if it is not [valid](Attribute::is_valid).
+    pub fn set_attribute<T: Attribute>(&mut self, object: ObjectId, value: T) -> Result<()> {
+        let slot = self.slots.find(object)?;
+        if !value.is_valid() {
+            return Err(Error::BadAttribute { object, attribute: std::any::type_name::<T>() });
+        }
+        self.attributes.column_mut::<T>().set(slot, Some(value));
+        self.next.changed.insert(slot);
+        Ok(())
+    }
+
+    /// Gives up the object's own value.
+    pub fn inherit_attribute<T: Attribute>(&mut self, object: ObjectId) -> Result<()> {
+        if self.own_attribute::<T>(object)?.is_some() {
+            self.attributes.column_mut::<T>().set(object.slot(), None);
+            self.next.changed.insert(object.slot());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! The crate's one error type.
+
+use std::path::PathBuf;
+
+use super::id::ObjectId;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call was refused. A refused call has changed nothing. Each message is one line.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The id is not that of a living object.
+    #[error("object {0} is not in the scene: it was despawned, or belongs to another scene")]
+    NoSuchObject(ObjectId),
+
+    /// A number is NaN or infinite, or a quaternion has no usable length.
+    #[error("{what}{} holds NaN, infinity or a rotation without a usable length", of(.object))]
+    NotFinite {
+        /// The object that the value was meant for, if it has one yet.
+        object: Option<ObjectId>,
+        /// The value concerned.
+        what: String,
+    },
+
+    /// The transform that the call would store is too large for `f32`.
+    #[error("the transform of object {0} would overflow")]
+    Overflow(ObjectId),
+
+    /// The call needs the inverse of a transform that has none.
+    #[error("cannot solve for object {0}: the transform it is relative to is flat or scaled to zero")]
+    Singular(ObjectId),
+
+    /// The edge would make an object depend on itself.
+    #[error("binding would close a cycle: {}", list(.path, " on "))]
+    Cycle {
+        /// Each object would depend on the next. The first and the last are the one being bound.
+        path: Vec<ObjectId>,
+    },
+
+    /// The call needs a skeleton on an object that has none.
+    #[error("object {0} has no skeleton")]
+    NoSkeleton(ObjectId),
+
+    /// No bone, socket, clip or skin has this name or index.
+    #[error("no {kind} {name:?}{}{}", of(.object), suggest(.near))]
+    NotFound {
+        /// What was looked for, such as `"bone"`.
+        kind: &'static str,
+        /// The name or index asked for.
+        name: String,
+        /// The object whose skeleton was searched.
+        object: Option<ObjectId>,
+        /// The most similar names, best first.
+        near: Box<[String]>,
+    },
+
+    /// Several bones or clips have this name.
+    #[error("the {kind} name {name:?}{} is ambiguous: use index {}", of(.object), list(.indices, " or "))]
+    Ambiguous {
+        /// What was looked for, such as `"bone"`.
+        kind: &'static str,
+        /// The name asked for.
+        name: String,
+        /// The object whose skeleton was searched.
+        object: Option<ObjectId>,
+        /// The indices that have the name.
+        indices: Box<[usize]>,
+    },
+
+    /// A new skeleton lacks bones that binders use.
+    #[error("the new skeleton of object {object} lacks {}", needs(.binders))]
+    MissingBones {
+        /// The object whose skeleton was to be replaced.
+        object: ObjectId,
+        /// Each bound object, with the name of the bone that it needs.
+        binders: Vec<(ObjectId, String)>,
+    },
+
+    /// A slice has the wrong length.
+    #[error("expected {expected} {what}{}, got {found}", of(.object))]
+    WrongLength {
+        /// The object that the slice was meant for.
+        object: Option<ObjectId>,
+        /// What the slice holds.
+        what: &'static str,
+        /// The length needed.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+
+    /// An argument makes no sense for this object, such as a negative weight.
+    #[error("object {object}: {cause}")]
+    Invalid {
+        /// The object concerned.
+        object: ObjectId,
+        /// What is wrong.
+        cause: &'static str,
+    },
+
+    /// [`Attribute::is_valid`](crate::Attribute::is_valid) refused a value.
+    #[error("the {attribute} of object {object} is not finite, or out of its range")]
+    BadAttribute {
+        /// The object that the value was meant for.
+        object: ObjectId,
+        /// The attribute's type.
+        attribute: &'static str,
+    },
+
+    /// A bone is its own ancestor.
+    #[error("bone {0:?} does not lead to a root bone: its parents form a cycle")]
+    BoneCycle(String),
+
+    /// The input is past one of the documented limits.
+    #[error("too many {what}: the limit is {limit}")]
+    TooMany {
+        /// What there are too many of.
+        what: &'static str,
+        /// The most allowed.
+        limit: usize,
+    },
+
+    /// A model or a saved scene cannot be read, or a scene cannot be saved.
+    #[error("{}{cause}", .path.as_ref().map(|path| format!("{path:?}: ")).unwrap_or_default())]
+    File {
+        /// The file, if the data came from one.
+        path: Option<PathBuf>,
+        /// The place in the data, and what is wrong there.
+        cause: String,
+    },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn not_finite(object: impl Into<Option<ObjectId>>, what: impl Into<String>) -> Self {
+        Self::NotFinite { object: object.into(), what: what.into() }
+    }
+
+    /// An unknown name, with the nearest of `known` as suggestions.
+    #[cold]
+    pub(crate) fn not_found<'a>(kind: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        // Comparing is quadratic in the length, and names come from files.
+        let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
+        let wanted = fold(name);
+        let score = |name: &str| {
+            let name = fold(name);
+            strsim::jaro_winkler(&wanted, &name) + f64::from(name.contains(&wanted))
+        };
+        let mut scored: Vec<_> = known.filter(|name| !name.is_empty()).map(|name| (score(name), name)).collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+        scored.dedup();
+        let near = scored.iter().take(3).map(|(_, name)| name.to_string()).collect();
+        Self::NotFound { kind, name: name.into(), object: None, near }
+    }
+
+    #[cold]
+    pub(crate) fn ambiguous(kind: &'static str, name: &str, indices: impl Iterator<Item = usize>) -> Self {
+        Self::Ambiguous { kind, name: name.into(), object: None, indices: indices.collect() }
+    }
+
+    /// Names the object in an error from code that did not know it.
+    #[cold]
+    pub(crate) fn on(mut self, id: ObjectId) -> Self {
+        if let Self::NotFinite { object, .. }
+        | Self::NotFound { object, .. }
+        | Self::Ambiguous { object, .. }
+        | Self::WrongLength { object, .. } = &mut self
+        {
+            *object = Some(id);
+        }
+        self
+    }
+}
+
+#[inline]
+pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::WrongLength { object: None, what, expected, found }) }
+}
+
+#[inline]
+pub(crate) fn check_limit(what: &'static str, limit: usize, found: usize) -> Result<()> {
+    if found <= limit { Ok(()) } else { Err(Error::TooMany { what, limit }) }
+}
+
+fn of(object: &Option<ObjectId>) -> String {
+    object.map(|id| format!(" of object {id}")).unwrap_or_default()
+}
+
+/// Joins the first few items; the error's fields hold them all.
+fn list(items: impl IntoIterator<Item: ToString, IntoIter: ExactSizeIterator>, separator: &str) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<_> = items.by_ref().take(12).map(|item| item.to_string()).collect();
+    if items.len() > 0 {
+        shown.push(format!("{} more", items.len()));
+    }
+    shown.join(separator)
+}
+
+fn suggest(near: &[String]) -> String {
+    match near {
+        [] => String::new(),
+        _ => format!("; did you mean {}?", list(near.iter().map(|name| format!("{name:?}")), " or ")),
+    }
+}
+
+fn needs(binders: &[(ObjectId, String)]) -> String {
+    list(binders.iter().map(|(id, bone)| format!("bone {bone:?}, which object {id} uses")), "; ")
+}

@@ -1,0 +1,102 @@
+//! The names of objects: ids outside the crate, slots inside it.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use slotmap::{Key, KeyData};
+
+slotmap::new_key_type! {
+    /// The identity of an object, from spawn to despawn. After that it is an error for good.
+    ///
+    /// It is a [`slotmap`] key, so a game can keep its own data in a
+    /// [`SecondaryMap`](slotmap::SecondaryMap). It prints as index and generation: `3v1`.
+    pub struct ObjectId;
+}
+
+impl ObjectId {
+    /// The id as a number, for an engine, a script or a network message.
+    #[inline]
+    pub fn to_bits(self) -> u64 {
+        self.data().as_ffi()
+    }
+
+    /// The id that [`to_bits`](Self::to_bits) gave this number for.
+    #[inline]
+    pub fn from_bits(bits: u64) -> Self {
+        KeyData::from_ffi(bits).into()
+    }
+
+    #[inline]
+    pub(crate) fn new(slot: Slot, version: u32) -> Self {
+        Self::from_bits(u64::from(version) << 32 | u64::from(slot.0))
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> Slot {
+        Slot(self.to_bits() as u32)
+    }
+
+    /// Always odd.
+    #[inline]
+    pub(crate) fn version(self) -> u32 {
+        (self.to_bits() >> 32) as u32
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{}v{}", self.slot().0, self.version()))
+    }
+}
+
+impl From<ObjectId> for u64 {
+    fn from(id: ObjectId) -> Self {
+        id.to_bits()
+    }
+}
+
+impl From<u64> for ObjectId {
+    fn from(bits: u64) -> Self {
+        Self::from_bits(bits)
+    }
+}
+
+/// An object's row in every column. Another object may take it after a despawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Slot(pub u32);
+
+impl Slot {
+    /// Ends a list or stands for a missing source. It is above every real slot.
+    pub const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}
+
+impl<T> Index<Slot> for Vec<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        &self[slot.index()]
+    }
+}
+
+impl<T> IndexMut<Slot> for Vec<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        &mut self[slot.index()]
+    }
+}

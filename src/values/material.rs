@@ -1,0 +1,122 @@
+//! The material attribute.
+
+use glam::{Vec3, Vec4};
+
+use super::attribute::{Attribute, Resolved};
+
+/// The engine's number for a mesh, texture or shader. It is compared, never interpreted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Handle(pub u64);
+
+/// What a material does with its alpha.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Ignores it.
+    Opaque,
+    /// Discards what is below this value.
+    Mask(f32),
+    /// Blends with what is behind.
+    Blend,
+}
+
+/// The attribute that says how an object looks. Each field that is `None` is inherited.
+///
+/// A placing binder carries it only on request, so that a sword does not take its holder's textures.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Material {
+    /// The shader, or the engine's whole material.
+    pub shader: Option<Handle>,
+    /// The base colour texture.
+    pub texture: Option<Handle>,
+    /// The normal map.
+    pub normal_texture: Option<Handle>,
+    /// The metalness and roughness texture.
+    pub metallic_roughness_texture: Option<Handle>,
+    /// The ambient occlusion texture.
+    pub occlusion_texture: Option<Handle>,
+    /// The emission texture.
+    pub emissive_texture: Option<Handle>,
+    /// The base colour, as linear RGBA.
+    pub color: Option<Vec4>,
+    /// The emitted colour, as linear RGB.
+    pub emissive: Option<Vec3>,
+    /// The metalness factor.
+    pub metallic: Option<f32>,
+    /// The roughness factor.
+    pub roughness: Option<f32>,
+    /// How alpha is used.
+    pub alpha_mode: Option<AlphaMode>,
+    /// Whether back faces are drawn.
+    pub double_sided: Option<bool>,
+    /// A factor on the colour. It multiplies the inherited tint rather than replacing it.
+    pub tint: Vec4,
+}
+
+/// Builds a material whose every optional field is `$pick` of that field of the two given.
+macro_rules! each_field {
+    ($a:expr, $b:expr, $pick:expr, $tint:expr) => {
+        each_field!($a, $b, $pick, $tint; shader texture normal_texture metallic_roughness_texture occlusion_texture
+            emissive_texture color emissive metallic roughness alpha_mode double_sided)
+    };
+    ($a:expr, $b:expr, $pick:expr, $tint:expr; $($field:ident)*) => {
+        Material { $($field: $pick($a.$field, $b.$field),)* tint: $tint }
+    };
+}
+
+impl Material {
+    /// Sets no field, and tints nothing.
+    pub const EMPTY: Self = Self {
+        shader: None,
+        texture: None,
+        normal_texture: None,
+        metallic_roughness_texture: None,
+        occlusion_texture: None,
+        emissive_texture: None,
+        color: None,
+        emissive: None,
+        metallic: None,
+        roughness: None,
+        alpha_mode: None,
+        double_sided: None,
+        tint: Vec4::ONE,
+    };
+
+    /// The fields that are equal in both, without a tint.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn shared_with(&self, other: &Self) -> Self {
+        each_field!(self, other, |a, b| if a == b { a } else { None }, Vec4::ONE)
+    }
+
+    /// The fields that `other` does not already have at that value.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn beyond(&self, other: &Self) -> Self {
+        each_field!(self, other, |a, b| if a == b { None } else { a }, self.tint)
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Attribute for Material {
+    const CARRIED: bool = false;
+
+    fn resolve(&self, inherited: &Self) -> Resolved<Self> {
+        Resolved::Combined(each_field!(
+            self,
+            inherited,
+            Option::or,
+            (self.tint * inherited.tint).clamp(Vec4::MIN, Vec4::MAX)
+        ))
+    }
+
+    fn is_valid(&self) -> bool {
+        let cutoff = if let Some(AlphaMode::Mask(cutoff)) = self.alpha_mode { Some(cutoff) } else { None };
+        self.tint.is_finite()
+            && self.color.is_none_or(Vec4::is_finite)
+            && self.emissive.is_none_or(Vec3::is_finite)
+            && [self.metallic, self.roughness, cutoff].into_iter().flatten().all(f32::is_finite)
+    }
+}

@@ -1,0 +1,141 @@
+//! The stored form of a transform, and the matrix maths that binders share.
+
+use std::ops::Mul;
+
+use glam::{Affine3A, BVec4A, Mat3A, Mat4, Vec3A, Vec4, Vec4Swizzles};
+
+/// An affine transform as three rows: 48 bytes to `Affine3A`'s 64, and 9 multiplications to its 12.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Matrix(pub [Vec4; 3]);
+
+impl Matrix {
+    pub const IDENTITY: Self = Self([Vec4::X, Vec4::Y, Vec4::Z]);
+
+    #[inline]
+    pub fn is_finite(&self) -> bool {
+        let [x, y, z] = self.0;
+        (x * 0.0 + y * 0.0 + z * 0.0) == Vec4::ZERO
+    }
+
+    #[inline]
+    pub fn same_bits(&self, other: &Self) -> bool {
+        let bits = |matrix: &Self| matrix.0.map(|row| row.to_array().map(f32::to_bits));
+        bits(self) == bits(other)
+    }
+
+    #[inline]
+    pub fn translation(&self) -> Vec3A {
+        Vec3A::new(self.0[0].w, self.0[1].w, self.0[2].w)
+    }
+
+    /// The same, moved by `offset` in world axes.
+    pub fn shifted(&self, offset: Vec3A) -> Self {
+        Self([0, 1, 2].map(|row| self.0[row].with_w(self.0[row].w + offset[row])))
+    }
+
+    #[inline]
+    pub fn is_mirrored(&self) -> bool {
+        let [x, y, z] = self.0.map(Vec3A::from_vec4);
+        let determinant = x.cross(y).dot(z);
+        if determinant.is_normal() {
+            determinant < 0.0
+        } else {
+            x.as_dvec3().cross(y.as_dvec3()).dot(z.as_dvec3()) < 0.0
+        }
+    }
+
+    /// A singular matrix becomes the rotation that best agrees with it. Any other stays.
+    pub fn inflated(self) -> Self {
+        if self.solve(&Self::IDENTITY).is_some() {
+            return self;
+        }
+        Affine3A { matrix3: orientation_or_guess(Affine3A::from(self).matrix3), translation: Vec3A::ZERO }.into()
+    }
+
+    /// The `local` for which `self * local` is `world`, unless `self` is singular. It may overflow.
+    ///
+    /// Size does not matter, only shape: an axis that vanishes beside another, or axes in one plane.
+    pub fn solve(&self, world: &Self) -> Option<Self> {
+        let [frame, world] = [self, world].map(|matrix| Affine3A::from(*matrix).as_daffine3());
+        let axes = frame.matrix3;
+        let squares = glam::DVec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length_squared()));
+        let regular = axes.determinant().powi(2) > 1e-12 * squares.element_product()
+            && squares.min_element() > 1e-14 * squares.max_element();
+        regular.then(|| {
+            let inverse = axes.inverse();
+            let offset = inverse * (world.translation - frame.translation);
+            glam::DAffine3::from_mat3_translation(inverse * world.matrix3, offset).as_affine3a().into()
+        })
+    }
+}
+
+impl Mul for &Matrix {
+    type Output = Matrix;
+
+    #[inline(always)]
+    fn mul(self, Matrix([x, y, z]): &Matrix) -> Matrix {
+        const LAST: BVec4A = BVec4A::new(false, false, false, true);
+        let row = |r: Vec4| (r.xxxx() * *x + r.yyyy() * *y) + (r.zzzz() * *z + Vec4::select(LAST, r, Vec4::ZERO));
+        Matrix([row(self.0[0]), row(self.0[1]), row(self.0[2])])
+    }
+}
+
+impl From<Affine3A> for Matrix {
+    #[inline]
+    fn from(affine: Affine3A) -> Self {
+        let [x, y, z, w] = [affine.x_axis, affine.y_axis, affine.z_axis, affine.translation].map(|v| v.extend(0.0));
+        let rows = Mat4::from_cols(x, y, z, w).transpose();
+        Self([rows.x_axis, rows.y_axis, rows.z_axis])
+    }
+}
+
+impl From<Matrix> for Affine3A {
+    #[inline]
+    fn from(Matrix([x, y, z]): Matrix) -> Self {
+        let columns = Mat4::from_cols(x, y, z, Vec4::ZERO).transpose();
+        let [x, y, z, w] = [columns.x_axis, columns.y_axis, columns.z_axis, columns.w_axis].map(Vec3A::from_vec4);
+        Self::from_cols(x, y, z, w)
+    }
+}
+
+/// `vector` at length 1, however small or large it is, unless it is zero or not finite.
+#[inline]
+pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
+    let square = vector.length_squared();
+    if (1e-30..1e30).contains(&square) {
+        Some(vector / square.sqrt())
+    } else {
+        vector.as_dvec3().try_normalize().map(|unit| unit.as_vec3a())
+    }
+}
+
+/// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
+#[inline]
+pub(crate) fn axes_from(z: Vec3A, y: Vec3A) -> Option<Mat3A> {
+    let (z, y) = (unit(z)?, unit(y)?);
+    let x = y.cross(z);
+    let square = x.length_squared();
+    (square > 1e-10).then(|| {
+        let x = x / square.sqrt();
+        Mat3A::from_cols(x, z.cross(x), z)
+    })
+}
+
+/// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
+#[inline]
+pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
+    axes_from(matrix.z_axis, matrix.y_axis)
+}
+
+/// As [`orientation`], but a flat matrix gives a rotation that agrees with the axes it still has.
+pub(crate) fn orientation_or_guess(matrix: Mat3A) -> Mat3A {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| unit(axis).unwrap_or(Vec3A::ZERO));
+    let from_one = |(axis, own): (Vec3A, glam::Vec3)| {
+        (axis != Vec3A::ZERO).then(|| Mat3A::from_quat(glam::Quat::from_rotation_arc(own, axis.into()).normalize()))
+    };
+    axes_from(z, y)
+        .or_else(|| axes_from(z, z.cross(x)))
+        .or_else(|| axes_from(x.cross(y), y))
+        .or_else(|| [(z, glam::Vec3::Z), (y, glam::Vec3::Y), (x, glam::Vec3::X)].into_iter().find_map(from_one))
+        .unwrap_or(Mat3A::IDENTITY)
+}

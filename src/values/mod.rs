@@ -1,0 +1,17 @@
+//! Plain values. Nothing here knows of a scene.
+
+pub(crate) mod attribute;
+pub(crate) mod binder;
+pub(crate) mod bone;
+pub(crate) mod bulk;
+pub(crate) mod channels;
+pub(crate) mod drawable;
+pub(crate) mod error;
+pub(crate) mod flags;
+pub(crate) mod id;
+pub(crate) mod limits;
+pub(crate) mod material;
+pub(crate) mod matrix;
+pub(crate) mod rect;
+pub(crate) mod transform;
+pub(crate) mod view_distance;

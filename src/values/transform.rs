@@ -1,0 +1,131 @@
+//! Translation, rotation and scale.
+
+use std::ops::{Add, Div, Mul, RangeInclusive, Sub};
+
+use glam::{Affine3A, Quat, Vec3, Vec4};
+
+use super::matrix::Matrix;
+
+/// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up and -Z forward.
+///
+/// The rotation need not be of unit length: it is normalised on the way in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)] // Bulk writes load translation and scale as two overlapping vectors.
+pub struct Transform {
+    /// Applied second.
+    pub rotation: Quat,
+    /// Applied last.
+    pub translation: Vec3,
+    /// Applied first. Zero and negative factors are allowed.
+    pub scale: Vec3,
+}
+
+impl Transform {
+    /// Changes nothing.
+    pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+    /// A translation by these three distances.
+    pub const fn from_xyz(x: f32, y: f32, z: f32) -> Self {
+        Self::from_translation(Vec3::new(x, y, z))
+    }
+
+    /// A translation alone.
+    pub const fn from_translation(translation: Vec3) -> Self {
+        Self::IDENTITY.with_translation(translation)
+    }
+
+    /// A rotation alone.
+    pub const fn from_rotation(rotation: Quat) -> Self {
+        Self::IDENTITY.with_rotation(rotation)
+    }
+
+    /// A scale alone.
+    pub const fn from_scale(scale: Vec3) -> Self {
+        Self::IDENTITY.with_scale(scale)
+    }
+
+    /// Takes a matrix apart. Shear is lost, and a mirror becomes a negative scale along X.
+    pub fn from_affine(affine: Affine3A) -> Self {
+        let axes = super::matrix::orientation_or_guess(affine.matrix3);
+        let stretch = axes.transpose() * affine.matrix3;
+        Self {
+            translation: affine.translation.into(),
+            rotation: Quat::from_mat3a(&axes),
+            scale: Vec3::new(stretch.x_axis.x, stretch.y_axis.y, stretch.z_axis.z),
+        }
+    }
+
+    /// The same, with another translation.
+    #[must_use]
+    pub const fn with_translation(self, translation: Vec3) -> Self {
+        Self { translation, ..self }
+    }
+
+    /// The same, with another rotation.
+    #[must_use]
+    pub const fn with_rotation(self, rotation: Quat) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// The same, with another scale.
+    #[must_use]
+    pub const fn with_scale(self, scale: Vec3) -> Self {
+        Self { scale, ..self }
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+/// A rotation without a usable length gives a matrix of NaN, which every call refuses.
+impl From<Transform> for Affine3A {
+    #[inline]
+    fn from(transform: Transform) -> Self {
+        Matrix::from(&transform).into()
+    }
+}
+
+impl From<&Transform> for Matrix {
+    #[inline]
+    fn from(transform: &Transform) -> Self {
+        let Transform { translation, rotation, scale } = *transform;
+        let quat = rotation.to_array();
+        let two = if USABLE.contains(&length_squared(quat)) { 2.0 } else { f32::NAN };
+        Matrix(compose(translation.to_array(), quat, scale.to_array(), 1.0, two).map(Vec4::from_array))
+    }
+}
+
+/// The squared lengths of the quaternions that can be normalised.
+pub(super) const USABLE: RangeInclusive<f32> = 1e-30..=1e30;
+
+/// One number, or one from each of several transforms. Both give the same bits.
+pub(super) trait Lanes:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+}
+
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Lanes for T {}
+
+#[inline(always)]
+pub(super) fn length_squared<F: Lanes>([x, y, z, w]: [F; 4]) -> F {
+    (x * x + y * y) + (z * z + w * w)
+}
+
+/// The rows of the matrix. Dividing by the squared length normalises without a square root.
+#[inline(always)]
+pub(super) fn compose<F: Lanes>(t: [F; 3], quat: [F; 4], s: [F; 3], one: F, two: F) -> [[F; 4]; 3] {
+    let [x, y, z, w] = quat;
+    let factor = two / length_squared(quat);
+    let (x2, y2, z2) = (x * factor, y * factor, z * factor);
+    let (xx, yy, zz) = (x * x2, y * y2, z * z2);
+    let (xy, xz, yz) = (x * y2, x * z2, y * z2);
+    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+    [
+        [(one - (yy + zz)) * s[0], (xy - wz) * s[1], (xz + wy) * s[2], t[0]],
+        [(xy + wz) * s[0], (one - (xx + zz)) * s[1], (yz - wx) * s[2], t[1]],
+        [(xz - wy) * s[0], (yz + wx) * s[1], (one - (xx + yy)) * s[2], t[2]],
+    ]
+}
