@@ -2,6 +2,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod eval;
+#[cfg(feature = "gltf")]
+pub mod gltf;
 mod graph;
 mod scene;
 mod skeleton;

@@ -138,6 +138,13 @@ impl Error {
         Self::NotFinite { object: object.into(), what: what.into() }
     }
 
+    /// A fault in some data. Control characters from it must not break the message's one line.
+    #[cfg(any(feature = "gltf", feature = "serde"))]
+    #[cold]
+    pub(crate) fn file(cause: impl ToString) -> Self {
+        Self::File { path: None, cause: cause.to_string().replace(char::is_control, " ") }
+    }
+
     /// An unknown name, with the nearest of `known` as suggestions.
     #[cold]
     pub(crate) fn not_found<'a>(kind: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {

@@ -9,6 +9,8 @@ pub(crate) mod drawable;
 pub(crate) mod error;
 pub(crate) mod flags;
 pub(crate) mod id;
+#[cfg(any(feature = "gltf", feature = "serde"))]
+pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod material;
 pub(crate) mod matrix;
