@@ -1,10 +1,13 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod draw;
 mod eval;
 #[cfg(feature = "gltf")]
 pub mod gltf;
 mod graph;
+#[cfg(feature = "serde")]
+mod save;
 mod scene;
 mod skeleton;
 mod store;
@@ -12,6 +15,9 @@ mod values;
 
 pub use {glam, petgraph, slotmap};
 
+pub use draw::{Batch, Camera, DrawItem, DrawList, Pass, Sort};
+#[cfg(feature = "serde")]
+pub use save::{Added, Cut, Prefab, register_attribute, register_binder};
 pub use scene::{ChangeLog, Changes, Despawned, Link, Scene, SceneGraph};
 pub use skeleton::{Skeleton, SkeletonBuilder, Skin};
 pub use values::attribute::{Attribute, Resolved};

@@ -4,12 +4,13 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::memo::Memo;
 use super::stale::Stale;
 use super::sweep::Rule;
 use crate::graph::{Graph, Lane};
-use crate::store::{SlotSet, Table, clone_by_field};
+use crate::store::{SlotSet, Table, clone_by_field, reach};
 use crate::values::attribute::{Attribute, AttributeKey, Resolved};
 use crate::values::id::Slot;
 
@@ -27,20 +28,39 @@ impl<T> Entry<T> {
     }
 }
 
+/// Tells apart the updates of all scenes, so that a reader can tell that a value is the one it saw.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Stamp(u64);
+
+impl Stamp {
+    fn new() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+}
+
 pub(crate) struct Column<T> {
     entries: Table<Entry<T>>,
     /// The keys of `entries`.
     setters: SlotSet,
     /// For each object, the setter whose value it has. Slots past the end have none.
     suppliers: Vec<Slot>,
+    /// For each setter, the update that last resolved its value.
+    stamps: Vec<Stamp>,
     stale: Stale,
 }
 
-clone_by_field!(Column<T> { entries, setters, suppliers, stale });
+clone_by_field!(Column<T> { entries, setters, suppliers, stamps, stale });
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self { entries: Table::default(), setters: SlotSet::default(), suppliers: Vec::new(), stale: Stale::default() }
+        Self {
+            entries: Table::default(),
+            setters: SlotSet::default(),
+            suppliers: Vec::new(),
+            stamps: Vec::new(),
+            stale: Stale::default(),
+        }
     }
 }
 
@@ -68,9 +88,16 @@ impl<T: Attribute> Column<T> {
 
     /// The supplier and the value, as of the last update.
     #[inline]
-    pub fn stored(&self, slot: Slot) -> Option<(Slot, &T)> {
+    fn stored(&self, slot: Slot) -> Option<(Slot, &T)> {
         let supplier = *self.suppliers.get(slot.index())?;
         Some((supplier, self.entries.get(supplier)?.value()))
+    }
+
+    /// The supplier and its stamp, as of the last update. While both stay, so does the value.
+    #[inline]
+    pub fn stamp(&self, slot: Slot) -> Option<(Slot, Stamp)> {
+        let supplier = *self.suppliers.get(slot.index())?;
+        Some((supplier, *self.stamps.get(supplier.index())?))
     }
 
     /// The supplier and the value.
@@ -107,6 +134,8 @@ struct Update<'a, T> {
     entries: &'a mut Table<Entry<T>>,
     setters: &'a SlotSet,
     suppliers: &'a mut [Slot],
+    stamps: &'a mut Vec<Stamp>,
+    now: Stamp,
     changed: &'a mut SlotSet,
 }
 
@@ -140,6 +169,7 @@ impl<T: Attribute> Rule for Update<'_, T> {
         let verdict =
             self.entries.get(slot).map(|entry| resolve(&entry.own, self.entries.get(supplier).map(Entry::value)));
         if let (Some(verdict), Some(entry)) = (verdict, self.entries.get_mut(slot)) {
+            *reach(self.stamps, slot, Stamp::default) = self.now;
             (supplier, entry.combined) = match verdict {
                 Resolved::Own => (slot, None),
                 Resolved::Combined(value) => (slot, Some(value)),
@@ -154,6 +184,8 @@ impl<T: Attribute> Rule for Update<'_, T> {
 pub(crate) trait AnyValue: Any + Send + Sync {
     #[cfg(feature = "serde")]
     fn key(&self) -> AttributeKey;
+    #[cfg(feature = "serde")]
+    fn is_acceptable(&self) -> bool;
     fn set_on(&self, attributes: &mut Attributes, slot: Slot);
 }
 
@@ -161,6 +193,11 @@ impl<T: Attribute> AnyValue for T {
     #[cfg(feature = "serde")]
     fn key(&self) -> AttributeKey {
         AttributeKey::of::<T>()
+    }
+
+    #[cfg(feature = "serde")]
+    fn is_acceptable(&self) -> bool {
+        self.is_valid()
     }
 
     fn set_on(&self, attributes: &mut Attributes, slot: Slot) {
@@ -197,10 +234,10 @@ impl<T: Attribute> AnyColumn for Column<T> {
 
     fn update(&mut self, graph: &Graph, changed: &mut SlotSet) {
         if !self.is_current() {
-            let Self { entries, setters, suppliers, stale } = self;
+            let Self { entries, setters, suppliers, stamps, stale } = self;
             suppliers.resize(graph.tree.sources().len(), Slot::NONE);
             stale.spread(graph, Lane::Inherit, usize::MAX);
-            stale.sweep(graph, &mut Update { graph, entries, setters, suppliers, changed });
+            stale.sweep(graph, &mut Update { graph, entries, setters, suppliers, stamps, now: Stamp::new(), changed });
         }
     }
 

@@ -17,7 +17,7 @@ mod sweep;
 mod transforms;
 mod writes;
 
-pub(crate) use attributes::{AnyValue, Attributes};
+pub(crate) use attributes::{AnyValue, Attributes, Column, Stamp};
 pub(crate) use flags::FlagColumn;
 pub(crate) use record::Record;
 pub(crate) use transforms::Transforms;

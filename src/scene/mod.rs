@@ -73,16 +73,25 @@ impl Scene {
         Ok(id)
     }
 
+    /// A blank object for each id that is alive in `slots`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn with_slots(slots: Slots) -> Self {
+        let mut scene = Self::default();
+        (0..slots.len()).for_each(|_| scene.push_slot());
+        slots.ids().for_each(|id| scene.start(id.slot(), Matrix::IDENTITY));
+        Self { slots, ..scene }
+    }
+
     /// Lengthens every column.
     #[inline]
-    pub(crate) fn push_slot(&mut self) {
+    fn push_slot(&mut self) {
         self.graph.push();
         self.transforms.push();
         self.flags.push();
     }
 
     #[inline]
-    pub(crate) fn start(&mut self, slot: Slot, local: Matrix) {
+    fn start(&mut self, slot: Slot, local: Matrix) {
         self.transforms.start(slot, local);
         self.next.spawned.insert(slot);
         self.next.moved.insert(slot);

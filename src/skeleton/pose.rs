@@ -88,10 +88,12 @@ impl Pose {
 
     /// A bone's rotation alone if it is collapsed, and otherwise its whole local transform.
     pub fn uncollapsed(&self, bone: usize) -> Matrix {
-        match self.collapsed.binary_search_by_key(&bone, |entry| entry.0) {
-            Ok(place) => (&Transform::from_rotation(self.collapsed[place].1)).into(),
-            Err(_) => self.locals[bone].inflated(),
-        }
+        let rotation = self.collapsed_rotation(bone).map(Transform::from_rotation);
+        rotation.map_or_else(|| self.locals[bone].inflated(), |rotation| (&rotation).into())
+    }
+
+    pub fn collapsed_rotation(&self, bone: usize) -> Option<Quat> {
+        self.collapsed.binary_search_by_key(&bone, |entry| entry.0).ok().map(|place| self.collapsed[place].1)
     }
 
     /// Fills `worlds` for an object at `root`. Where `shared` gives a bone's place, that stands.

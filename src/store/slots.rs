@@ -108,6 +108,30 @@ impl Slots {
         }
     }
 
+    /// For each vacant slot, the last id that had it.
+    #[cfg(feature = "serde")]
+    pub fn retired(&self) -> impl Iterator<Item = ObjectId> {
+        let vacant = (0..self.len()).map(Slot::at).filter(|&slot| self.occupant(slot).is_none());
+        vacant.map(|slot| ObjectId::new(slot, self.versions[slot].wrapping_sub(1)))
+    }
+
+    /// From the living, oldest first, and the [`retired`](Self::retired). A slot in neither is never
+    /// used, since its past is unknown. Fails with an id whose slot is taken twice.
+    #[cfg(feature = "serde")]
+    pub fn restored(living: &[ObjectId], retired: impl Iterator<Item = ObjectId>) -> Result<Self, ObjectId> {
+        let (mut slots, mut taken) = (Self::default(), SlotSet::default());
+        for (id, is_living) in living.iter().map(|&id| (id, true)).chain(retired.map(|id| (id, false))) {
+            taken.insert(id.slot()).then_some(()).ok_or(id)?;
+            *super::reach(&mut slots.versions, id.slot(), || 0) = id.version();
+            *super::reach(&mut slots.created, id.slot(), || 0) = slots.spawns;
+            (slots.spawns, slots.living) = (slots.spawns + 1, slots.living + 1);
+            if !is_living {
+                slots.remove(id.slot());
+            }
+        }
+        Ok(slots)
+    }
+
     pub fn check(&self) {
         assert_eq!(self.ids().count(), self.living);
         for (index, &version) in self.versions.iter().enumerate() {

@@ -10,6 +10,7 @@ pub struct Handle(pub u64);
 
 /// What a material does with its alpha.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum AlphaMode {
     /// Ignores it.
     Opaque,
@@ -23,6 +24,7 @@ pub enum AlphaMode {
 ///
 /// A placing binder carries it only on request, so that a sword does not take its holder's textures.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Material {
     /// The shader, or the engine's whole material.
     pub shader: Option<Handle>,
@@ -52,6 +54,10 @@ pub struct Material {
     pub tint: Vec4,
 }
 
+/// Equal for equal materials, and fit for a hash map.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct MaterialKey([Option<Handle>; 6], [[u32; 4]; 4], [Option<bool>; 2]);
+
 /// Builds a material whose every optional field is `$pick` of that field of the two given.
 macro_rules! each_field {
     ($a:expr, $b:expr, $pick:expr, $tint:expr) => {
@@ -80,6 +86,37 @@ impl Material {
         double_sided: None,
         tint: Vec4::ONE,
     };
+
+    pub(crate) fn key(&self) -> MaterialKey {
+        let Self {
+            shader,
+            texture,
+            normal_texture,
+            metallic_roughness_texture,
+            occlusion_texture,
+            emissive_texture,
+            color,
+            emissive,
+            metallic,
+            roughness,
+            alpha_mode,
+            double_sided,
+            tint,
+        } = *self;
+        // No valid field is NaN, so that can stand for a missing one.
+        let or_nan = |number: Option<f32>| number.unwrap_or(f32::NAN);
+        let (mode, cutoff) = match alpha_mode {
+            Some(AlphaMode::Mask(cutoff)) => (None, Some(cutoff)),
+            mode => (mode.map(|mode| mode == AlphaMode::Blend), None),
+        };
+        let factors = Vec4::new(or_nan(metallic), or_nan(roughness), or_nan(cutoff), 0.0);
+        let numbers = [color.unwrap_or(Vec4::NAN), emissive.unwrap_or(Vec3::NAN).extend(0.0), factors, tint];
+        MaterialKey(
+            [shader, texture, normal_texture, metallic_roughness_texture, occlusion_texture, emissive_texture],
+            numbers.map(|four| four.to_array().map(|number| if number == 0.0 { 0 } else { number.to_bits() })),
+            [mode, double_sided],
+        )
+    }
 
     /// The fields that are equal in both, without a tint.
     #[cfg(feature = "gltf")]

@@ -6,6 +6,7 @@ use super::attribute::{Attribute, Resolved};
 
 /// A rectangle along the X and Y axes. It is empty unless `min` is below `max` on both.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Rect {
     /// The corner with the least coordinates.
     pub min: Vec2,
@@ -40,6 +41,7 @@ impl Rect {
 
 /// The attribute that limits drawing to a rectangle in world X and Y. Nested clips intersect.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct ClipRect(pub Rect);
 
 impl Attribute for ClipRect {

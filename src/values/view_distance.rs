@@ -6,6 +6,7 @@ use super::attribute::{Attribute, Resolved};
 ///
 /// The smaller limit wins, with its way of measuring; of two equal ones, the inherited.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum ViewDistance {
     /// Measured to each object that inherits it: the statues in a room.
     FromEach(f32),

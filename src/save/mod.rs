@@ -1,0 +1,60 @@
+//! Saving and loading scenes, and prefabs. Both are one [`Document`].
+
+mod build;
+mod describe;
+mod format;
+mod prefab;
+mod registry;
+
+pub use prefab::{Added, Cut, Prefab};
+pub use registry::{register_attribute, register_binder};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use self::format::{Document, Header};
+use crate::scene::Scene;
+use crate::values::error::{Error, Result};
+use crate::values::json;
+
+/// # Saving
+///
+/// A scene is also [`Serialize`] and [`Deserialize`], for any other format. A loaded scene has the
+/// same ids, living and dead, and gives the same bits. Its first update reports every object as spawned.
+impl Scene {
+    /// The scene as JSON. Fails, naming the type, if it holds an attribute or a custom binder that
+    /// is not [registered](register_attribute).
+    pub fn to_json(&self) -> Result<String> {
+        Document::of_scene(self).to_json()
+    }
+
+    /// Reads a saved scene. An error names the cause and where it is.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
+        Document::from_json(json.as_ref())?.restore()
+    }
+}
+
+impl Serialize for Scene {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Document::of_scene(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Scene {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Document::deserialize(deserializer)?.restore().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Document {
+    fn to_json(&self) -> Result<String> {
+        serde_json::to_string(self).map_err(Error::file)
+    }
+
+    fn from_json(text: &[u8]) -> Result<Self> {
+        // A newer version explains any other fault, wherever in the file it stands.
+        json::parse(text).map_err(|error| match json::parse(text) {
+            Ok(Header { bindery }) => format::check_version(bindery.0).err().unwrap_or(error),
+            Err(_) => error,
+        })
+    }
+}
