@@ -75,6 +75,16 @@ fn on_model(path: &Path, bone: &str, clip: Option<&str>) -> cli::Result<Film> {
         shown.iter().fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &b| (min.min(positions[b]), max.max(positions[b])));
     let length = Some(0.5 * (max - min).max_element()).filter(|&length| length > 0.0).unwrap_or(1.0);
 
+    // Nor are control bones part of the figure: they hang from a root on the floor, and carry nothing.
+    shown.retain(|&bone| bone == index || positions[bone].length() > 0.01 * length);
+    let limbs: Vec<_> = shown
+        .iter()
+        .filter_map(|&bone| Some([bone, skeleton.parent(bone).filter(|p| shown.binary_search(p).is_ok())?]))
+        .collect();
+    shown = limbs.into_iter().flatten().chain([index]).collect();
+    shown.sort_unstable();
+    shown.dedup();
+
     let frames = clip.map_or(1, |clip| (clip.duration().min(30.0) * FRAMES_PER_SECOND).ceil().max(1.0) as usize);
     let (mut film, mut pose) = (Film::new(0.9), skeleton.rest_pose().to_vec());
     for frame in 0..frames {

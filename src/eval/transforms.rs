@@ -231,7 +231,11 @@ impl Transforms {
         self.poses.check();
         for slot in (0..self.locals.len()).map(Slot::at) {
             assert!(self.locals[slot].is_finite());
-            if self.is_marked(slot) || graph.sources_in(Lane::Place, slot).any(|source| self.is_marked(source)) {
+            // The rotation of a collapsed bone of clothing is read from further up, in the wearer's pose.
+            let is_worn = |source| !self.is_current() && graph.rich(source).is_some_and(|rich| rich.binder.shares_pose);
+            if self.is_marked(slot)
+                || graph.sources_in(Lane::Place, slot).any(|source| self.is_marked(source) || is_worn(source))
+            {
                 continue;
             }
             let right = self.compute(graph, slot, &Memo::default());

@@ -2,6 +2,8 @@
 
 mod binding;
 mod changes;
+#[cfg(test)]
+mod cost;
 mod despawn;
 mod graph_view;
 mod inheritance;
@@ -153,7 +155,8 @@ impl Scene {
         self.attributes.check();
         let mut occupied = self.drawables.iter().map(|(slot, _)| slot).chain(self.transforms.skeletal().iter());
         assert!(occupied.all(|slot| self.slots.occupant(slot).is_some()));
-        assert!(self.next.removed.iter().all(|&id| !self.contains(id)));
+        // After a rollback, an id that was removed can be given out again.
+        assert!(self.next.removed.iter().all(|&id| !self.contains(id) || self.next.spawned.contains(id.slot())));
     }
 }
 

@@ -1,0 +1,100 @@
+//! Short ways to write scenes and expectations. Angles are in degrees.
+#![allow(dead_code, reason = "each test crate uses its own part")]
+
+pub mod calls;
+
+use bindery::glam::{Affine3A, Quat, Vec3};
+use bindery::{Binder, ObjectId, Place, Scene, Skeleton, Transform};
+
+pub type Test = Result<(), Box<dyn std::error::Error>>;
+
+pub const ORIGIN: Transform = Transform::IDENTITY;
+
+pub fn at(x: f32, y: f32, z: f32) -> Transform {
+    Transform::from_xyz(x, y, z)
+}
+
+pub fn scaled(x: f32, y: f32, z: f32) -> Transform {
+    Transform::from_scale(Vec3::new(x, y, z))
+}
+
+pub fn rx(degrees: f32) -> Quat {
+    Quat::from_rotation_x(degrees.to_radians())
+}
+
+pub fn ry(degrees: f32) -> Quat {
+    Quat::from_rotation_y(degrees.to_radians())
+}
+
+pub fn rz(degrees: f32) -> Quat {
+    Quat::from_rotation_z(degrees.to_radians())
+}
+
+pub fn spawn<const N: usize>(scene: &mut Scene) -> [ObjectId; N] {
+    [(); N].map(|()| scene.spawn(ORIGIN).unwrap())
+}
+
+/// A new object on a binder.
+pub fn attach(scene: &mut Scene, binder: Binder, offset: Transform) -> ObjectId {
+    let object = scene.spawn(ORIGIN).unwrap();
+    scene.bind(object, binder, Place::At(offset)).unwrap();
+    object
+}
+
+/// Each bone hangs from the one before.
+pub fn limb(bones: &[(&str, Transform)]) -> Skeleton {
+    let builder = bones.iter().enumerate().fold(Skeleton::builder(), |builder, (index, &(name, rest))| {
+        builder.bone_by_index(name, index.checked_sub(1), rest)
+    });
+    builder.build().unwrap()
+}
+
+pub fn character(scene: &mut Scene, place: Transform, skeleton: &Skeleton) -> ObjectId {
+    let object = scene.spawn(place).unwrap();
+    scene.set_skeleton(object, skeleton).unwrap();
+    object
+}
+
+#[track_caller]
+pub fn assert_near(got: impl Into<Vec3>, want: [f32; 3]) {
+    let got = got.into();
+    assert!(got.abs_diff_eq(want.into(), 1e-4), "{got} is not {want:?}");
+}
+
+#[track_caller]
+pub fn assert_same(got: Affine3A, want: impl Into<Affine3A>) {
+    let want = want.into();
+    assert!(got.abs_diff_eq(want, 1e-4), "{got} is not {want}");
+}
+
+/// Checks that an update would change no bit, too.
+#[track_caller]
+pub fn world(scene: &Scene, object: ObjectId) -> Affine3A {
+    let (fresh, mut updated) = (scene.world(object).unwrap(), scene.clone());
+    updated.update();
+    assert_eq!(bits(fresh), bits(updated.world(object).unwrap()));
+    fresh
+}
+
+#[track_caller]
+pub fn assert_at(scene: &Scene, object: ObjectId, want: [f32; 3]) {
+    assert_near(world(scene, object).translation, want);
+}
+
+pub fn bits(affine: Affine3A) -> [u32; 12] {
+    affine.to_cols_array().map(|number| if number.is_nan() { 0 } else { number.to_bits() })
+}
+
+pub fn sorted(ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
+    let mut ids: Vec<_> = ids.into_iter().collect();
+    ids.sort();
+    ids
+}
+
+#[track_caller]
+pub fn assert_fails<T>(result: Result<T, impl std::fmt::Display>, parts: &[&str]) {
+    let Err(error) = result else { panic!("no error, where one should say {parts:?}") };
+    let message = error.to_string();
+    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} does not say {parts:?}");
+    assert!(!message.contains('\n'));
+}

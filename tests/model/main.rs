@@ -1,0 +1,224 @@
+//! Random sequences of every call, against a naive model.
+//!
+//! The seed is fixed. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` search further.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod maths;
+mod naive;
+mod reads;
+mod writes;
+
+use std::collections::BTreeSet;
+
+use bindery::*;
+use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use common::calls::{CHANNELS, Call, Dice, Outcome};
+use common::{ORIGIN, sorted};
+use naive::Naive;
+use reads::View;
+use writes::Step;
+
+struct Run {
+    scene: Scene,
+    naive: Naive,
+    /// Every id so far, dead ones too.
+    ids: Vec<ObjectId>,
+    /// Idle objects that the model does not know. With many, updates follow lists rather than scan.
+    idle: BTreeSet<ObjectId>,
+    snapshot: Option<(Scene, Naive)>,
+    /// As of the last update, and as of the last emptying of the log.
+    reported: View,
+    logged: View,
+    log: ChangeLog,
+    /// What the next update may list: whatever a call named, and all that has depended on that.
+    touched: BTreeSet<ObjectId>,
+    list: DrawList,
+}
+
+impl Run {
+    fn new(idle: usize) -> Self {
+        let mut scene = Scene::new();
+        let idle = (0..idle).map(|_| scene.spawn(ORIGIN).unwrap()).collect();
+        scene.update();
+        let mut list = DrawList::new();
+        list.set_sort(1, Sort::PainterByY);
+        list.set_sort(-1, Sort::BackToFront);
+        let (naive, ids, reported, logged, log, touched) = Default::default();
+        let mut run = Self { scene, naive, ids, idle, snapshot: None, reported, logged, log, touched, list };
+        (0..5).for_each(|_| run.call(Call::Spawn(ORIGIN)));
+        run
+    }
+
+    fn call(&mut self, call: Call) {
+        let (before, mut naive) = (self.scene.clone(), self.naive.clone());
+        let result = call.clone().apply(&mut self.scene);
+        let step = Step { before: &before, after: &self.scene, outcome: result.as_ref().ok() };
+        let expected = naive.apply(call.clone(), &step);
+        assert_eq!(expected.is_some(), result.is_ok(), "{call:?} gave {:?}", result.as_ref().err());
+        match result {
+            Ok(outcome) => {
+                let named = format!("{call:?}");
+                self.touched.extend(self.naive.select(|id| named.contains(&format!("{id:?}"))));
+                if let Outcome::Spawned(id) = outcome {
+                    self.ids.push(id);
+                    self.touched.insert(id);
+                }
+                self.touched = self.naive.closure(std::mem::take(&mut self.touched), |id| self.naive.sources(id));
+                self.naive = naive;
+            }
+            Err(error) => {
+                assert_eq!(reads::view(&self.scene, &self.naive), reads::view(&before, &self.naive));
+                if let Error::Cycle { path } = error {
+                    assert_eq!(path.first(), path.last());
+                    assert!(
+                        path[1..].windows(2).all(|pair| self.naive.sources(pair[0]).contains(&pair[1])),
+                        "{path:?}"
+                    );
+                }
+            }
+        }
+    }
+
+    fn update(&mut self, empty_log: bool) {
+        let now = reads::view(&self.scene, &self.naive);
+        self.log.add(self.scene.update());
+        let changes = self.scene.changes();
+        self.check_changes(changes, &self.reported, &now);
+        let listed = changes.moved().chain(changes.posed()).chain(changes.changed());
+        assert!(listed.filter(|id| !self.idle.contains(id)).all(|id| self.touched.contains(&id)), "{changes:?}");
+        let has_failed =
+            |id| matches!(self.naive.binder(id), Some(Binder { base: Base::Custom(_, none), .. }) if none.is_empty());
+        assert!(changes.failed().all(has_failed));
+        self.check_changes(self.log.changes(&self.scene), &self.logged, &now);
+        if empty_log {
+            self.log.clear();
+            self.logged = now.clone();
+        }
+        self.reported = now;
+        self.touched.clear();
+        assert!(self.scene.clone().update().is_empty());
+    }
+
+    /// A renderer that has `old` and applies the changes must end up with `new`.
+    fn check_changes(&self, changes: Changes, old: &View, new: &View) {
+        let mut known: BTreeSet<_> = old.keys().copied().collect();
+        assert!(changes.removed().all(|id| known.remove(&id)), "{changes:?}");
+        assert!(changes.spawned().filter(|id| !self.idle.contains(id)).all(|id| known.insert(id)), "{changes:?}");
+        assert!(known.iter().eq(new.keys()), "{changes:?}");
+        for (id, now) in new {
+            let is_in = |list: &mut dyn Iterator<Item = ObjectId>| list.filter(|other| other == id).count() == 1;
+            let Some(then) = old.get(id) else {
+                assert!(is_in(&mut changes.moved()));
+                continue;
+            };
+            assert!(then.world == now.world || is_in(&mut changes.moved()), "{id} has moved");
+            assert!(then.bones == now.bones || now.bones.is_empty() || is_in(&mut changes.posed()), "{id} was posed");
+            assert!(then.looks == now.looks || is_in(&mut changes.changed()), "{id} has changed");
+        }
+    }
+
+    fn roll_back(&mut self) {
+        if let Some((scene, naive)) = &self.snapshot {
+            self.scene.clone_from(scene);
+            self.naive = naive.clone();
+            self.touched.extend(&self.ids);
+            assert_eq!(reads::view(&self.scene, naive), reads::view(scene, naive));
+        }
+    }
+
+    /// Goes on with the loaded scene.
+    #[cfg(feature = "serde")]
+    fn save_and_load(&mut self, as_text: bool) {
+        common::calls::register();
+        let mut loaded: Scene = match as_text {
+            true => Scene::from_json(self.scene.to_json().unwrap()).unwrap(),
+            false => postcard::from_bytes(&postcard::to_stdvec(&self.scene).unwrap()).unwrap(),
+        };
+        assert_eq!(reads::view(&loaded, &self.naive), reads::view(&self.scene, &self.naive));
+        assert_eq!(loaded.to_json().unwrap(), self.scene.to_json().unwrap());
+        assert_eq!(loaded.clone().spawn(ORIGIN), self.scene.clone().spawn(ORIGIN));
+        assert_eq!(
+            reads::drawn(&loaded, &self.naive, &mut self.list),
+            reads::drawn(&self.scene, &self.naive, &mut self.list)
+        );
+
+        let mut other = Scene::new();
+        let added = other.add_prefab(&Prefab::of_scene(&loaded)).unwrap();
+        for &id in self.naive.objects.keys() {
+            assert_eq!(common::bits(other.world(added.ids[&id]).unwrap()), common::bits(loaded.world(id).unwrap()));
+            assert_eq!(other.flags(added.ids[&id]), loaded.flags(id));
+        }
+        for &id in self.naive.objects.keys() {
+            let part = Prefab::from_json(Prefab::of_object(&loaded, id).unwrap().to_json().unwrap()).unwrap();
+            let bases = |id| {
+                self.naive.binder(id).into_iter().flat_map(naive::base_anchors).map(|anchor| anchor.object).collect()
+            };
+            assert_eq!(
+                sorted(other.add_prefab(&part).unwrap().ids.into_keys()),
+                Vec::from_iter(self.naive.closure([id].into(), bases))
+            );
+        }
+        other.check_invariants();
+
+        assert_eq!(loaded.update().spawned().count(), loaded.len());
+        self.scene = loaded;
+        self.reported = reads::view(&self.scene, &self.naive);
+        self.logged = self.reported.clone();
+        self.log.clear();
+    }
+
+    fn step(&mut self, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        match rng.u32(..60) {
+            0..=7 => self.update(rng.bool()),
+            8 => self.snapshot = Some((self.scene.clone(), self.naive.clone())),
+            9 => self.roll_back(),
+            #[cfg(feature = "serde")]
+            10 => self.save_and_load(rng.bool()),
+            _ => {
+                let call = Dice { rng, scene: &self.scene, ids: &self.ids }.call(self.naive.objects.len() < 10);
+                self.call(call);
+            }
+        }
+        assert_eq!(
+            sorted(self.scene.objects().filter(|id| !self.idle.contains(id))),
+            Vec::from_iter(self.naive.select(|_| true))
+        );
+        for &id in self.ids.iter().filter(|id| !self.naive.objects.contains_key(id)) {
+            assert_eq!(self.scene.world(id), Err(Error::NoSuchObject(id)));
+        }
+        let mut updated = self.scene.clone();
+        updated.update();
+        assert_eq!(reads::view(&self.scene, &self.naive), reads::view(&updated, &self.naive));
+        let (other, mask) = (self.ids[rng.usize(..self.ids.len())], rng.u64(..1 << CHANNELS) & rng.u64(..));
+        let [fresh, stored] = [&self.scene, &updated].map(|scene| {
+            reads::compare(scene, &self.naive, other, mask);
+            reads::drawn(scene, &self.naive, &mut self.list)
+        });
+        assert_eq!(fresh, stored);
+    }
+}
+
+fn config() -> ProptestConfig {
+    let from_environment = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    let rng_seed =
+        if from_environment.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { from_environment.rng_seed };
+    ProptestConfig { rng_seed, ..from_environment }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn every_read_agrees_with_a_walk_up_the_ancestors(
+        idle in prop::sample::select(&[0, 0, 60, 125][..]),
+        steps in prop::collection::vec(any::<u64>().no_shrink(), 0..200),
+    ) {
+        let mut run = Run::new(idle);
+        steps.into_iter().for_each(|seed| run.step(seed));
+    }
+}

@@ -1,0 +1,73 @@
+//! Ids, and what an update reports.
+
+use bindery::*;
+
+use crate::common::*;
+
+#[test]
+fn a_despawned_id_stays_an_error() -> Test {
+    fn can_be_shared<T: Send + Sync + Clone>(value: T) -> T {
+        value
+    }
+    let mut scene = can_be_shared(Scene::new());
+    let [old] = spawn(&mut scene);
+    scene.despawn(old)?;
+    let [new] = spawn(&mut scene);
+    assert_eq!(scene.set_local(old, ORIGIN), Err(Error::NoSuchObject(old)));
+    assert_eq!(scene.set_locals(&[old], &[ORIGIN]), Err(Error::NoSuchObject(old)));
+    assert_eq!(ObjectId::from_bits(new.to_bits()), new);
+    assert!([0, 2 << 32, u64::MAX].into_iter().all(|bits| !scene.contains(bits.into()) || ObjectId::from(bits) == new));
+    Ok(())
+}
+
+#[test]
+fn a_pose_moves_only_what_is_on_bones() -> Test {
+    let mut scene = Scene::new();
+    let hero = character(&mut scene, ORIGIN, &limb(&[("hand", ORIGIN)]));
+    let sword = attach(&mut scene, Binder::to(hero).bone("hand"), ORIGIN);
+    let plate = attach(&mut scene, Binder::to(hero), ORIGIN);
+    let [follower] = spawn(&mut scene);
+    scene.bind_channels(follower, hero, Flags::VISIBLE)?;
+    scene.update();
+    let lists = |changes: Changes| [sorted(changes.moved()), sorted(changes.posed()), sorted(changes.changed())];
+
+    scene.set_pose(hero, &[at(1.0, 0.0, 0.0)])?;
+    assert_eq!(lists(scene.update()), [vec![sword], vec![hero], vec![]]);
+    scene.set_local(hero, at(1.0, 0.0, 0.0))?;
+    assert_eq!(lists(scene.update()), [vec![hero, sword, plate], vec![hero], vec![]]);
+    scene.hide(hero)?;
+    assert_eq!(lists(scene.update()), [vec![], vec![], vec![hero, sword, plate, follower]]);
+    assert!(scene.update().is_empty());
+    Ok(())
+}
+
+#[test]
+fn old_changes_never_name_a_slots_new_owner() -> Test {
+    let mut scene = Scene::new();
+    let [old] = spawn(&mut scene);
+    scene.update();
+    scene.despawn(old)?;
+    let [new] = spawn(&mut scene);
+    assert!(scene.changes().is_empty());
+    let changes = scene.update();
+    assert_eq!([sorted(changes.removed()), sorted(changes.spawned())], [[old], [new]]);
+    Ok(())
+}
+
+#[test]
+fn a_rollback_tells_a_renderer_what_to_redo() -> Test {
+    let mut scene = Scene::new();
+    let [stays, dies] = spawn(&mut scene);
+    scene.update();
+    let snapshot = scene.clone();
+    scene.despawn(dies)?;
+    scene.set_local(stays, at(1.0, 0.0, 0.0))?;
+    let [born] = spawn(&mut scene);
+    scene.update();
+    scene.clone_from(&snapshot);
+    let changes = scene.update();
+    assert_eq!([sorted(changes.removed()), sorted(changes.spawned())], [[born], [dies]]);
+    assert_eq!(sorted(changes.moved()), [stays, dies]);
+    assert_at(&scene, stays, [0.0; 3]);
+    Ok(())
+}
