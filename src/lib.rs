@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "bevy")]
+pub mod bevy;
 mod draw;
 mod eval;
 #[cfg(feature = "gltf")]

@@ -68,9 +68,10 @@ fn blend(places: &[(DAffine3, f64)]) -> Option<DAffine3> {
     }
     // Power iteration, which settles only if one eigenvalue stands out.
     let step = |v: DVec4| quats.iter().map(|&(q, weight)| q * q.dot(v) * weight).sum::<DVec4>().normalize();
-    let [a, b] =
-        [DVec4::new(0.1, 0.7, -0.4, 0.5), DVec4::new(0.9, -0.2, 0.3, 0.1)].map(|v| (0..300).fold(v, |v, _| step(v)));
-    (a.dot(b).abs() > 1.0 - 1e-10)
+    let ends = DVec4::AXES.map(|axis| (0..200).fold(axis + 0.1, |v, _| step(v)));
+    let a = ends[0];
+    ends.iter()
+        .all(|end| a.dot(*end).abs() > 1.0 - 1e-10)
         .then(|| DAffine3 { matrix3: DMat3::from_quat(DQuat::from_vec4(a)) * mean.matrix3, ..mean })
 }
 

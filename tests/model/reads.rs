@@ -72,7 +72,11 @@ fn places(scene: &Scene, naive: &Naive, id: ObjectId, other: ObjectId) {
     assert!(is_close(scene.local(id).unwrap(), object.local.as_daffine3()));
     assert!(is_close(world, naive.world(scene, id)), "{id} is at {world}, not {}", naive.world(scene, id));
     let placed = naive.binder(id).and_then(|binder| maths::place(scene, binder, object.local));
-    assert!(placed.is_none_or(|placed| is_close(world, placed)), "{id} is at {world}, not {placed:?}");
+    assert!(
+        placed.is_none_or(|placed| is_close(world, placed)),
+        "{id} is at {world}, not {placed:?}, by {:?}",
+        naive.binder(id)
+    );
 
     match scene.world(other).map(|frame| frame.as_daffine3()) {
         Ok(frame) if is_regular(frame.matrix3) == Some(true) => {
