@@ -68,3 +68,36 @@ impl Painter {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::store::work::steps;
+    use crate::{Camera, DrawList, Drawable, Handle, Material, Pass, Rect, Scene, Sort, Transform};
+
+    #[test]
+    fn searching_stays_linear_under_backgrounds_and_in_piles() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let shapes: [fn(usize, f32, f32) -> Rect; 4] = [
+            |_, x, y| Rect::new(x, y, 3.0, 3.0),
+            |item, x, y| if item % 50 == 0 { Rect::new(0.0, 0.0, 1e3, 1e3) } else { Rect::new(x, y, 3.0, 3.0) },
+            |_, x, y| Rect::new(x / 1e3, y / 1e3, 3.0, 3.0),
+            |item, x, y| if item % 2 == 0 { Rect::new(0.0, y, 1e3, 0.01) } else { Rect::new(x, 0.0, 0.01, 1e3) },
+        ];
+        for shape in shapes {
+            let (mut scene, mut list) = (Scene::new(), DrawList::new());
+            for item in 0..50_000 {
+                let object = scene.spawn(Transform::IDENTITY).unwrap();
+                scene
+                    .set_drawable(object, Drawable::new(Handle(0)).rect(shape(item, rng.f32() * 1e3, rng.f32() * 1e3)))
+                    .unwrap();
+                scene
+                    .set_attribute(object, Material { texture: Some(Handle(rng.u64(..4))), ..Material::EMPTY })
+                    .unwrap();
+            }
+            scene.update();
+            list.set_sort(0, Sort::Painter);
+            let cost = steps(|| list.build(&scene, Camera::default(), Pass::MAIN).unwrap());
+            assert!(cost < 20 * 50_000, "{cost}");
+        }
+    }
+}

@@ -10,15 +10,12 @@ use super::error::{Error, Result};
 /// Skips a byte order mark. An error gives the path to the value, and its line.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    serde_json::from_slice(text).map_err(|error| {
-        if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-            Error::file("the text is UTF-16; save it as UTF-8")
-        } else if error.is_eof() {
-            Error::file(format!("the JSON is cut off: {error}"))
-        } else if error.is_syntax() {
-            Error::file(format!("not valid JSON: {error}"))
-        } else {
-            // Tracking the path slows reading, so it is done only once there is something to find.
+    // Finding the cause takes more passes, which a sound file is spared.
+    serde_json::from_slice(text).map_err(|error| match serde_json::from_slice::<de::IgnoredAny>(text) {
+        _ if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => Error::file("the text is UTF-16; save it as UTF-8"),
+        Err(syntax) if syntax.is_eof() || error.is_eof() => Error::file(format!("the JSON is cut off: {error}")),
+        Err(syntax) => Error::file(format!("not valid JSON: {syntax}")),
+        Ok(_) => {
             let again = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(text));
             again.err().map_or(Error::file(error), Error::file)
         }

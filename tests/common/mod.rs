@@ -98,3 +98,32 @@ pub fn assert_fails<T>(result: Result<T, impl std::fmt::Display>, parts: &[&str]
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} does not say {parts:?}");
     assert!(!message.contains('\n'));
 }
+
+/// The same JSON as editors leave it: with a byte order mark and CRLF, with keys in either order, and
+/// with whole numbers written `1`, `1.0` or `1e0`.
+pub fn edited(json: &serde_json::Value) -> Vec<String> {
+    fn write(json: &serde_json::Value, suffix: &str, reverse: bool) -> String {
+        use serde_json::Value::{Array, Number, Object, String};
+        match json {
+            Number(number) if !number.is_f64() => format!("{number}{suffix}"),
+            Array(items) => {
+                format!("[{}]", items.iter().map(|item| write(item, suffix, reverse)).collect::<Vec<_>>().join(", "))
+            }
+            Object(fields) => {
+                let mut fields: Vec<_> = fields
+                    .iter()
+                    .map(|(key, value)| format!("{}: {}", String(key.clone()), write(value, suffix, reverse)))
+                    .collect();
+                reverse.then(|| fields.reverse());
+                format!("{{\n\t{}\n}}", fields.join(",\n\t"))
+            }
+            other => other.to_string(),
+        }
+    }
+    let forms = [("", false), (".0", true), ("e0", false)].map(|(suffix, reverse)| write(json, suffix, reverse));
+    forms
+        .iter()
+        .cloned()
+        .chain(forms.iter().map(|text| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"))))
+        .collect()
+}
