@@ -52,9 +52,7 @@ fn attach(Arguments { model, bone, clip, out }: &Arguments) -> cli::Result {
 fn on_model(path: &Path, bone: &str, clip: Option<&str>) -> cli::Result<Film> {
     let model = Model::load(path)?;
     let skeleton = model.skeleton();
-    let index =
-        skeleton.find(bone).or_else(|error| bone.parse().map_or(Err(error), |index: usize| skeleton.find(index)))?;
-    let clip = clip.or(model.clip_names().first().map(|_| "0")).map(|name| cli::find_clip(&model, name)).transpose()?;
+    let (index, clip) = (cli::find_bone(&model, bone)?, cli::clip_or_first(&model, clip)?);
 
     let mut scene = Scene::new();
     let instance = model.spawn(&mut scene, Transform::IDENTITY)?;

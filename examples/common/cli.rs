@@ -1,4 +1,5 @@
 //! What the examples that take a model have in common.
+#![allow(dead_code, reason = "each example uses its own part")]
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -18,6 +19,17 @@ pub fn report(result: Result) -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// A bone by its name, or else by its index.
+pub fn find_bone(model: &Model, wanted: &str) -> bindery::Result<usize> {
+    let skeleton = model.skeleton();
+    skeleton.find(wanted).or_else(|error| wanted.parse().map_or(Err(error), |index: usize| skeleton.find(index)))
+}
+
+/// The clip asked for, or else the first if there is one.
+pub fn clip_or_first<'a>(model: &'a Model, wanted: Option<&str>) -> Result<Option<&'a Clip>> {
+    wanted.or(model.clip_names().first().map(|_| "0")).map(|name| find_clip(model, name)).transpose()
 }
 
 /// A clip by its index, or else by its name.

@@ -11,9 +11,13 @@ use super::error::{Error, Result};
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     // Finding the cause takes more passes, which a sound file is spared.
-    serde_json::from_slice(text).map_err(|error| match serde_json::from_slice::<de::IgnoredAny>(text) {
+    let syntax = |text: &[u8]| serde_json::from_slice::<de::IgnoredAny>(text);
+    // A number that is cut off counts as invalid, until it gets one more digit.
+    let is_cut_off =
+        || [text, &[text, b"0"].concat()].into_iter().any(|text| syntax(text).is_err_and(|error| error.is_eof()));
+    serde_json::from_slice(text).map_err(|error| match syntax(text) {
         _ if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => Error::file("the text is UTF-16; save it as UTF-8"),
-        Err(syntax) if syntax.is_eof() || error.is_eof() => Error::file(format!("the JSON is cut off: {error}")),
+        Err(syntax) if is_cut_off() => Error::file(format!("the JSON is cut off at line {}", syntax.line())),
         Err(syntax) => Error::file(format!("not valid JSON: {syntax}")),
         Ok(_) => {
             let again = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(text));

@@ -1,0 +1,105 @@
+//! Shows draw lists in a window.
+
+mod cells;
+#[path = "../common/cli.rs"]
+mod cli;
+mod meshes;
+mod render;
+#[path = "../common/rig.rs"]
+mod rig;
+mod stage;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use macroquad::prelude::*;
+
+use cells::Cells;
+use stage::Stage;
+
+/// Shows an animated character with props, and a long clipped list, drawn only from draw lists.
+#[derive(Parser)]
+struct Arguments {
+    /// A .gltf or .glb file [default: a built-in rig]
+    model: Option<PathBuf>,
+    /// A bone that the sword can be bound to; repeat it for more [default: those named slot, hand or head]
+    #[arg(long, requires = "model")]
+    bone: Vec<String>,
+    /// The clip to play, by name or index [default: the first]
+    #[arg(long, requires = "model")]
+    clip: Option<String>,
+    /// Start with the list of 1,000 cells
+    #[arg(long)]
+    list: bool,
+    /// Save a picture and exit
+    #[arg(long, value_name = "FILE.png")]
+    screenshot: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    cli::report(open(Arguments::parse()))
+}
+
+/// All that can go wrong with the arguments does so before a window opens.
+fn open(arguments: Arguments) -> cli::Result {
+    let stage = match &arguments.model {
+        Some(path) => Stage::from_file(path, &arguments.bone, arguments.clip.as_deref())?,
+        None => Stage::built_in()?,
+    };
+    if let Some(path) = &arguments.screenshot {
+        if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("png")) {
+            return Err(format!("{path:?} must end in .png").into());
+        }
+        std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .map_err(|error| format!("cannot write {path:?}: {error}"))?;
+    }
+    let window = Conf {
+        window_title: "bindery".into(),
+        window_width: 960,
+        window_height: 600,
+        sample_count: 4,
+        ..Conf::default()
+    };
+    let capacity = render::MAX_VERTICES + 1;
+    let conf = macroquad::conf::Conf {
+        miniquad_conf: window,
+        draw_call_vertex_capacity: capacity,
+        draw_call_index_capacity: capacity,
+        ..Default::default()
+    };
+    macroquad::Window::from_config(conf, async {
+        if cli::report(run(stage, arguments).await) != ExitCode::SUCCESS {
+            std::process::exit(1);
+        }
+    });
+    Ok(())
+}
+
+async fn run(mut stage: Stage, Arguments { list: mut shows_list, screenshot, .. }: Arguments) -> cli::Result {
+    let (mut renderer, mut cells) = (render::Renderer::new(&stage.meshes), Cells::new()?);
+    while !is_key_pressed(KeyCode::Escape) {
+        shows_list ^= is_key_pressed(KeyCode::Tab);
+        let time = if screenshot.is_some() { 0.22 } else { get_time() as f32 };
+        clear_background(Color::from_hex(0xf2efe6));
+        let captions = if shows_list {
+            cells.frame(time)?
+        } else {
+            stage.frame(time)?;
+            renderer.draw(&stage)?
+        };
+        set_default_camera();
+        for (line, caption) in captions.iter().enumerate() {
+            draw_text(caption, 16.0, 26.0 + 22.0 * line as f32, 20.0, Color::from_hex(0x30343c));
+        }
+        if let Some(path) = &screenshot {
+            get_screen_data().export_png(&path.to_string_lossy());
+            break;
+        }
+        next_frame().await;
+    }
+    Ok(())
+}
