@@ -159,8 +159,11 @@ impl<T: Attribute> Rule for Update<'_, T> {
     }
 
     #[inline(always)]
-    fn plain(&mut self, slot: Slot, source: Option<Slot>) {
-        self.store(slot, source.filter(|_| T::CARRIED).map_or(Slot::NONE, |source| self.suppliers[source.index()]));
+    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
+        #[inline(always)]
+        |row, source| {
+            self.store(Slot::at(row), source.filter(|_| T::CARRIED).map_or(Slot::NONE, |source| self.suppliers[source]))
+        }
     }
 
     fn any(&mut self, slot: Slot) {

@@ -1,95 +1,88 @@
 //! The weighted mean of several transforms.
+//!
+//! Each is split into a translation, a rotation and the stretch that remains. Translations and
+//! stretches are averaged. The mean rotation is the principal eigenvector of Σ w·qqᵀ, which knows
+//! neither order nor sign. As qqᵀ is linear in the rotation matrix, Σ w·R holds all that is needed.
 
-use glam::{Affine3A, DMat4, DVec4, Mat3A, Quat, Vec3A, Vec4};
+use glam::{Affine3A, DMat3, DMat4, DQuat, DVec4, Mat3A, Vec3A};
 
 use crate::values::binder::BlendSource;
-use crate::values::matrix::{orientation, orientation_or_guess};
 
-/// Each place is split into a translation, a rotation and the stretch that remains. The mean
-/// rotation is the principal eigenvector of Σ w·qqᵀ, which knows neither order nor sign; the other
-/// two are averaged. `anchor` gives a source's anchor, whole and with any collapse undone.
-#[inline]
-pub(super) fn blend(
-    sources: &[BlendSource],
-    anchor: impl Fn(&BlendSource) -> Affine3A,
-    uncollapsed: impl Fn(&BlendSource) -> Mat3A,
-) -> Affine3A {
-    let total: f64 = sources.iter().map(|source| f64::from(source.weight)).sum();
-    let (mut translation, mut stretch, mut rotations) = (Vec3A::ZERO, Mat3A::ZERO, Rotations::None);
-    for source in sources.iter().filter(|source| source.weight > 0.0) {
-        let weight = (f64::from(source.weight) / total) as f32;
-        let place = anchor(source) * source.offset;
-        if weight == 1.0 {
-            return place;
-        }
-        let axes = orientation(place.matrix3)
-            .unwrap_or_else(|| orientation_or_guess(uncollapsed(source) * source.offset.matrix3));
-        translation += place.translation * weight;
-        stretch += axes.transpose() * place.matrix3 * weight;
-        rotations.add(Quat::from_mat3a(&axes).into(), weight);
+pub(super) struct Blend {
+    /// Makes the weights add up to 1.
+    factor: f64,
+    count: usize,
+    last: Affine3A,
+    translation: Vec3A,
+    stretch: Mat3A,
+    rotations: Mat3A,
+    /// The same sum, for three sources or more: in `f32`, their order would decide a tie.
+    exact: Option<DMat3>,
+}
+
+impl Blend {
+    #[inline(always)]
+    pub fn new(sources: &[BlendSource]) -> Self {
+        let factor = sources.iter().map(|source| f64::from(source.weight)).sum::<f64>().recip();
+        let (zero, exact) = (Mat3A::ZERO, (sources.len() > 2).then_some(DMat3::ZERO));
+        Self { factor, count: 0, last: Affine3A::ZERO, translation: Vec3A::ZERO, stretch: zero, rotations: zero, exact }
     }
-    Affine3A { matrix3: Mat3A::from_quat(Quat::from_vec4(rotations.mean().normalize())) * stretch, translation }
-}
 
-/// Quaternions with weights. Up to two are kept as they are, since their mean has a closed form.
-enum Rotations {
-    None,
-    One((Vec4, f32)),
-    Two((Vec4, f32), (Vec4, f32)),
-    Sum(DMat4),
-}
+    /// Takes each source whose weight is above zero, with the rotation in its place.
+    #[inline(always)]
+    pub fn add(&mut self, place: Affine3A, rotation: Mat3A, weight: f32) {
+        let share = (f64::from(weight) * self.factor) as f32;
+        let weighted = rotation * share;
+        (self.count, self.last) = (self.count + 1, place);
+        self.translation += place.translation * share;
+        self.stretch += weighted.transpose() * place.matrix3;
+        self.rotations += weighted;
+        if let Some(exact) = &mut self.exact {
+            *exact += weighted.as_dmat3();
+        }
+    }
 
-fn outer((quat, weight): (Vec4, f32)) -> DMat4 {
-    let quat = quat.as_dvec4();
-    let scaled = quat * f64::from(weight);
-    DMat4::from_cols(scaled * quat.x, scaled * quat.y, scaled * quat.z, scaled * quat.w)
-}
-
-impl Rotations {
-    #[inline]
-    fn add(&mut self, quat: Vec4, weight: f32) {
-        let new = (quat, weight);
-        *self = match *self {
-            Self::None => Self::One(new),
-            Self::One(a) => Self::Two(a, new),
-            Self::Two(a, b) => Self::Sum(outer(a) + outer(b) + outer(new)),
-            Self::Sum(sum) => Self::Sum(sum + outer(new)),
+    #[inline(always)]
+    pub fn mean(&self) -> Affine3A {
+        if self.count == 1 {
+            return self.last;
+        }
+        // The sum of two is the mean rotation, after a squeeze by `gap` across the axis that
+        // turns one into the other. The right mix with its cofactors undoes that.
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } = self.rotations;
+        let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let gap = x.dot(cofactors.x_axis).sqrt();
+        let rotation = if self.count == 2 && gap > 0.01 {
+            (self.rotations * gap + cofactors) * (gap * (1.0 + gap)).recip()
+        } else {
+            principal(self.exact.unwrap_or_else(|| self.rotations.as_dmat3()))
         };
-    }
-
-    /// Of any length.
-    #[inline]
-    fn mean(&self) -> Vec4 {
-        match *self {
-            Self::None => Vec4::W,
-            Self::One((quat, _)) => quat,
-            Self::Two(a, b) => {
-                let ((heavy, more), (light, less)) = if a.1 >= b.1 { (a, b) } else { (b, a) };
-                let (lead, cosine) = (more - less, heavy.dot(light));
-                let gap = (lead * lead + 4.0 * more * less * cosine * cosine).sqrt();
-                if gap > 1e-7 {
-                    heavy * (lead + gap) + light * (2.0 * less * cosine)
-                } else {
-                    principal(outer(a) + outer(b))
-                }
-            }
-            Self::Sum(sum) => principal(sum),
-        }
+        Affine3A { matrix3: rotation * self.stretch, translation: self.translation }
     }
 }
 
-/// Squares the matrix, whose trace is 1, until one eigenvector is left. If several tie, the result
-/// is one of their mixes, and depends on the matrix alone.
+/// Squares Σ w·qqᵀ, whose trace is 1, until one eigenvector is left. If several tie, the result is
+/// one of their mixes.
 #[inline(never)]
-fn principal(mut matrix: DMat4) -> Vec4 {
+fn principal(DMat3 { x_axis: x, y_axis: y, z_axis: z }: DMat3) -> Mat3A {
+    let (xy, xz, yz, xw, yw, zw) = (x.y + y.x, x.z + z.x, y.z + z.y, y.z - z.y, z.x - x.z, x.y - y.x);
+    let mut matrix = 0.25
+        * DMat4::from_cols_array_2d(&[
+            [1.0 + x.x - y.y - z.z, xy, xz, xw],
+            [xy, 1.0 - x.x + y.y - z.z, yz, yw],
+            [xz, yz, 1.0 - x.x - y.y + z.z, zw],
+            [xw, yw, zw, 1.0 + x.x + y.y + z.z],
+        ]);
     let diagonal = |m: &DMat4| DVec4::new(m.x_axis.x, m.y_axis.y, m.z_axis.z, m.w_axis.w);
-    for _ in 0..26 {
+    for _ in 0..13 {
         matrix *= matrix;
-        let trace = diagonal(&matrix).element_sum();
-        matrix *= trace.recip();
-        if trace > 1.0 - 1e-5 && trace < 1.0 + 1e-5 {
+        let purity = diagonal(&matrix).element_sum();
+        matrix *= matrix;
+        matrix *= diagonal(&matrix).element_sum().recip();
+        if purity > 0.98 {
             break;
         }
     }
-    matrix.col(diagonal(&matrix).max_position()).as_vec4()
+    let quat = matrix.col(diagonal(&matrix).max_position());
+    Mat3A::from_quat(DQuat::from_vec4(quat.normalize_or(DVec4::W)).as_quat())
 }

@@ -65,9 +65,15 @@ impl FlagColumn {
         self.packed[slot] = Packed::UNSET;
     }
 
+    /// For an object whose edges have changed.
     #[inline]
-    pub fn mark(&mut self, slot: Slot) {
-        self.stale.marks.insert(slot);
+    pub fn mark(&mut self, graph: &Graph, slot: Slot) {
+        // Most edges change no flag. If the source's are stale, spreading will reach this object.
+        let (packed, source) = (self.packed[slot], graph.tree.source(slot));
+        let inherited = source.map_or(Flags::DEFAULT, |source| self.packed[source].values());
+        if packed.inheriting(inherited) != packed || graph.unusual(Lane::Inherit).contains(slot) {
+            self.stale.marks.insert(slot);
+        }
     }
 
     pub fn own(&self, slot: Slot) -> OwnFlags {
@@ -86,7 +92,7 @@ impl FlagColumn {
         };
         if new != old {
             self.packed[slot] = new;
-            self.mark(slot);
+            self.stale.marks.insert(slot);
         }
         new != old
     }
@@ -155,8 +161,9 @@ impl Rule for Update<'_> {
     }
 
     #[inline(always)]
-    fn plain(&mut self, slot: Slot, source: Option<Slot>) {
-        self.store(slot, source.map_or(Flags::DEFAULT, |source| self.packed[source.index()].values()));
+    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
+        #[inline(always)]
+        |row, source| self.store(Slot::at(row), source.map_or(Flags::DEFAULT, |source| self.packed[source].values()))
     }
 
     fn any(&mut self, slot: Slot) {

@@ -6,11 +6,11 @@ use glam::{Affine3A, Mat3A, Vec3A};
 use smallvec::SmallVec;
 
 use super::aim::aimed;
-use super::blend::blend;
+use super::blend::Blend;
 use super::memo::Memo;
 use crate::graph::Graph;
 use crate::skeleton::Pose;
-use crate::store::work;
+use crate::store::{vectorised, work};
 use crate::values::binder::{Base, Binder, BlendSource, Follow};
 use crate::values::bone::Anchor;
 use crate::values::id::Slot;
@@ -28,17 +28,17 @@ pub(super) struct Anchors<'a> {
 }
 
 impl<'a> Anchors<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn recomputed(&self, slot: Slot) -> Option<&'a Matrix> {
         self.memo?.get(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn world(&self, slot: Slot) -> Matrix {
         *self.recomputed(slot).unwrap_or_else(|| &self.worlds[slot.index() - self.start])
     }
 
-    #[inline]
+    #[inline(always)]
     fn pose(&self, slot: Slot) -> &'a Pose {
         self.poses[slot.index() - self.start].as_ref().expect("only an object with a skeleton is asked for a bone")
     }
@@ -47,6 +47,15 @@ impl<'a> Anchors<'a> {
     #[inline(always)]
     pub fn at(&self, slot: Slot, bone: Option<usize>) -> Matrix {
         let Some(index) = bone else { return self.world(slot) };
+        match self.pose(slot).worlds.get(index) {
+            Some(stored) if self.recomputed(slot).is_none() => *stored,
+            _ => self.compose(slot, index),
+        }
+    }
+
+    /// A socket, or a bone whose stored place is stale.
+    #[inline(never)]
+    fn compose(&self, slot: Slot, index: usize) -> Matrix {
         let pose = self.pose(slot);
         pose.skeleton.locate(index, |bone| match self.recomputed(slot) {
             None => pose.worlds[bone],
@@ -88,7 +97,7 @@ impl<'a> Anchors<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn anchor(&self, anchor: &Anchor) -> Affine3A {
         self.at(anchor.object.slot(), anchor.bone_index()).into()
     }
@@ -102,6 +111,13 @@ impl<'a> Anchors<'a> {
         Affine3A::from(self.pose(slot).skeleton.locate(index, bone)).matrix3
     }
 
+    #[cold]
+    fn rotation_of_flat(&self, source: &BlendSource, follow: Follow) -> Mat3A {
+        orientation_or_guess(
+            self.axes(&source.anchor, self.uncollapsed(&source.anchor), follow) * source.offset.matrix3,
+        )
+    }
+
     /// The part of an anchor's transform that a binder takes.
     #[inline(always)]
     fn followed(&self, anchor: &Anchor, follow: Follow) -> Affine3A {
@@ -112,6 +128,7 @@ impl<'a> Anchors<'a> {
         }
     }
 
+    #[inline(never)]
     fn axes(&self, anchor: &Anchor, whole: Mat3A, follow: Follow) -> Mat3A {
         let rotation = || orientation(whole).unwrap_or_else(|| orientation_or_guess(self.uncollapsed(anchor)));
         match follow {
@@ -129,22 +146,28 @@ impl<'a> Anchors<'a> {
     }
 
     /// What the `local` of an object with this binder is relative to. `None` if a custom rule fails.
-    #[inline]
+    #[inline(always)]
     pub fn frame(&self, binder: &Binder) -> Option<Matrix> {
-        let followed = |anchor: &Anchor| self.followed(anchor, binder.follow);
         let frame = match &binder.base {
             Base::World => Affine3A::IDENTITY,
-            Base::Anchor(anchor) => followed(anchor),
+            Base::Anchor(anchor) => self.followed(anchor, binder.follow),
             Base::Blend(sources) => {
-                let uncollapsed =
-                    |source: &BlendSource| self.axes(&source.anchor, self.uncollapsed(&source.anchor), binder.follow);
-                blend(sources, |source| followed(&source.anchor), uncollapsed)
+                let mut blend = Blend::new(sources);
+                for source in sources.iter().filter(|source| source.weight > 0.0) {
+                    let place = self.followed(&source.anchor, binder.follow) * source.offset;
+                    let rotation = match orientation(place.matrix3) {
+                        Some(rotation) => rotation,
+                        None => self.rotation_of_flat(source, binder.follow),
+                    };
+                    blend.add(place, rotation, source.weight);
+                }
+                blend.mean()
             }
             Base::Custom(rule, anchors) => {
                 thread_local!(static ARGUMENTS: Cell<Vec<Affine3A>> = const { Cell::new(Vec::new()) });
                 let mut arguments = ARGUMENTS.take();
                 arguments.clear();
-                arguments.extend(anchors.iter().map(followed));
+                arguments.extend(anchors.iter().map(|anchor| self.followed(anchor, binder.follow)));
                 let frame = rule.frame(&arguments);
                 ARGUMENTS.set(arguments);
                 frame.is_finite().then_some(frame)?
@@ -163,13 +186,23 @@ impl<'a> Anchors<'a> {
         }
     }
 
+    #[inline(never)]
     fn place_rich(&self, binder: &Binder, local: &Matrix) -> Result<Matrix, Matrix> {
-        let frame = self.frame(binder);
-        let mut world = frame.map_or(*local, |frame| &frame * local);
-        if let Some(aim) = &binder.aim {
-            world = aimed(world.into(), aim, self.anchor(&aim.target).translation).into();
-        }
-        if frame.is_some() { Ok(world) } else { Err(world) }
+        vectorised(
+            #[inline(always)]
+            move || {
+                let frame = self.frame(binder);
+                let mut world = match &frame {
+                    Some(frame) => frame * local,
+                    None => *local,
+                };
+                if let Some(aim) = &binder.aim {
+                    let target = self.at(aim.target.object.slot(), aim.target.bone_index()).translation();
+                    world = aimed(world.into(), aim, target).into();
+                }
+                if frame.is_some() { Ok(world) } else { Err(world) }
+            },
+        )
     }
 }
 

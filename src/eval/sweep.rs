@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::graph::{Graph, Lane};
-use crate::store::work;
+use crate::store::{vectorised, work};
 use crate::values::id::Slot;
 
 /// What to compute for each object.
@@ -16,8 +16,9 @@ pub(super) trait Rule {
     /// The slots of a word that need [`any`](Self::any) although their binder is plain.
     fn special(&self, word: usize) -> u64;
 
-    /// The common case of `any`: an object that takes its one source, or none, whole.
-    fn plain(&mut self, slot: Slot, source: Option<Slot>);
+    /// The common case of `any`: an object that takes its one source, or none, whole. Both are
+    /// given as rows, which count from the start of the sweep.
+    fn plain(&mut self) -> impl FnMut(usize, Option<usize>);
 
     fn any(&mut self, slot: Slot);
 }
@@ -41,79 +42,109 @@ impl Sweep<'_> {
     /// `words` are indices into `pending`, rising.
     #[inline(always)]
     pub fn run<R: Rule>(mut self, words: impl Iterator<Item = usize>, rule: &mut R) {
-        let sources = self.graph.tree.sources();
-        // Every slot from here up to the current one is up to date.
-        let mut floor = self.slots.start as u32;
+        let (start, sources) = (self.slots.start, &self.graph.tree.sources()[self.slots.clone()]);
+        // Every row from here up to the current one is up to date.
+        let mut floor = 0;
         let mut left = 0;
         for word in words {
-            let index = self.slots.start / 64 + word;
-            let special = self.graph.unusual(R::LANE).word(index) | rule.special(index);
+            let special = self.special(start / 64 + word, rule);
             let (mut ahead, mut skipped) = (self.pending[word], 0);
             while ahead != 0 {
-                work::count(1);
-                let bit = ahead & ahead.wrapping_neg();
-                let slot = Slot::at(index * 64 + ahead.trailing_zeros() as usize);
-                let source = sources[slot.index()];
-                if special & bit == 0 && source.0.wrapping_sub(floor) < slot.0 - floor {
-                    rule.plain(slot, Some(source));
-                    ahead ^= bit;
-                } else if special & bit == 0 && source == Slot::NONE {
-                    rule.plain(slot, None);
-                    ahead ^= bit;
-                } else {
-                    self.pending[word] = ahead | skipped;
-                    if !self.pull(slot, rule) {
-                        (floor, skipped, left) = (slot.0 + 1, skipped | bit, left + 1);
-                        if left > PATIENCE {
-                            return;
-                        }
-                    }
-                    ahead = self.pending[word] & !skipped;
+                let (bit, row) = (ahead & ahead.wrapping_neg(), word * 64 + ahead.trailing_zeros() as usize);
+                let source = sources[row];
+                if special & bit == 0
+                    && (source == Slot::NONE || (start + floor..start + row).contains(&source.index()))
+                {
+                    let stops = special & ahead;
+                    let run = ahead & stops.wrapping_sub(1) & !stops;
+                    ahead ^= run ^ in_order(rule, sources, start, floor, word, run);
+                    continue;
                 }
+                self.pending[word] = ahead | skipped;
+                if !self.pull(Slot::at(start + row), rule) {
+                    (floor, skipped, left) = (row + 1, skipped | bit, left + 1);
+                    if left > PATIENCE {
+                        return;
+                    }
+                }
+                ahead = self.pending[word] & !skipped;
             }
             self.pending[word] = skipped;
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn special<R: Rule>(&self, word: usize, rule: &R) -> u64 {
+        self.graph.unusual(R::LANE).word(word) | rule.special(word)
+    }
+
+    #[inline(always)]
     fn is_pending(&self, slot: Slot) -> bool {
-        self.pending.get((slot.index() - self.slots.start) / 64).is_some_and(|word| word >> (slot.0 % 64) & 1 == 1)
+        let word = self.pending.get(slot.index().wrapping_sub(self.slots.start) / 64);
+        word.is_some_and(|word| word >> (slot.0 % 64) & 1 == 1)
     }
 
     /// Evaluates `first` and its pending ancestors, unless they reach outside this share.
-    #[inline(never)]
+    #[inline(always)]
     fn pull<R: Rule>(&mut self, first: Slot, rule: &mut R) -> bool {
-        let graph = self.graph;
+        let (graph, start) = (self.graph, self.slots.start);
         let mut slot = first;
         loop {
             work::count(1);
-            let source = graph.tree.source(slot);
+            let source = graph.tree.sources()[slot.index()];
+            let is_plain = self.special(slot.index() / 64, rule) >> (slot.0 % 64) & 1 == 0;
+            let mut waits_for = self.is_pending(source).then_some(source);
             if self.is_share {
-                let out_of_reach =
-                    |source: Slot| !self.slots.contains(&source.index()) || source < first && self.is_pending(source);
-                if source.is_some_and(out_of_reach) || graph.rich(slot).is_some() {
+                let is_outside = source != Slot::NONE && !self.slots.contains(&source.index());
+                if is_outside || waits_for.is_some_and(|source| source < first) || graph.rich(slot).is_some() {
                     self.stack.clear();
                     return false;
                 }
             }
-            let pending = |source: &Slot| self.is_pending(*source);
-            if let Some(source) = source.filter(pending).or_else(|| graph.side(R::LANE).sources(slot).find(pending)) {
+            if !is_plain && waits_for.is_none() {
+                waits_for = graph.side(R::LANE).sources(slot).find(|&source| self.is_pending(source));
+            }
+            if let Some(source) = waits_for {
                 self.stack.push(slot);
                 slot = source;
                 continue;
             }
-            if (graph.unusual(R::LANE).word(slot.index() / 64) | rule.special(slot.index() / 64)) >> (slot.0 % 64) & 1
-                == 0
-            {
-                rule.plain(slot, source);
+            if is_plain {
+                rule.plain()(slot.index() - start, source.some().map(|source| source.index() - start));
             } else {
                 rule.any(slot);
             }
-            self.pending[(slot.index() - self.slots.start) / 64] &= !(1 << (slot.0 % 64));
+            self.pending[(slot.index() - start) / 64] &= !(1 << (slot.0 % 64));
             match self.stack.pop() {
                 Some(waiting) => slot = waiting,
                 None => return true,
             }
         }
     }
+}
+
+/// Evaluates plain objects of one word until one has a source that may not be ready, and returns
+/// the bits from that one on. Most of a frame is spent here, so it gets the registers to itself.
+#[inline(never)]
+fn in_order(rule: &mut impl Rule, sources: &[Slot], start: usize, floor: usize, word: usize, mut run: u64) -> u64 {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let mut plain = rule.plain();
+            while run != 0 {
+                let row = word * 64 + run.trailing_zeros() as usize;
+                let source = sources[row].index().wrapping_sub(start);
+                if source < row && source >= floor {
+                    plain(row, Some(source));
+                } else if sources[row] == Slot::NONE {
+                    plain(row, None);
+                } else {
+                    break;
+                }
+                work::count(1);
+                run &= run - 1;
+            }
+            run
+        },
+    )
 }

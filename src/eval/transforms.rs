@@ -154,6 +154,12 @@ impl Transforms {
     /// as far as an update would, it updates, so that taking a deep chain apart stays linear.
     #[inline]
     pub fn settle(&mut self, graph: &Graph, slot: Slot, record: &mut Record) {
+        if !self.is_current() {
+            self.settle_stale(graph, slot, record);
+        }
+    }
+
+    fn settle_stale(&mut self, graph: &Graph, slot: Slot, record: &mut Record) {
         let mut steps = 32;
         while !self.is_current() && graph.is_deeper_than(slot, steps) {
             self.debt.0 += steps;
@@ -192,9 +198,12 @@ impl Transforms {
                 skeletons += posed.count_ones() as usize;
             }
         }
-        let threads = threads_for(objects + skeletons * self.poses.mean_bones());
+        let bones = skeletons * self.poses.mean_bones();
+        let threads = threads_for(objects + bones);
         if threads > 1 {
-            self.sweep_in_shares(graph, threads);
+            // Characters often sit side by side, and a few of them are already a share's worth of work.
+            let shares = if bones > objects { 16 * (self.worlds.len() / skeletons).min(64) } else { 16 } * threads;
+            self.sweep_in_shares(graph, threads, self.worlds.len().div_ceil(shares).next_multiple_of(64));
         }
         let (poses, owners) = self.poses.column_mut();
         let (locals, worlds, failed) = (&self.locals[..], &mut self.worlds[..], &mut record.failed);
@@ -207,8 +216,7 @@ impl Transforms {
     }
 
     /// Evaluates what each stretch of slots can without the others, and leaves the rest marked.
-    fn sweep_in_shares(&mut self, graph: &Graph, threads: usize) {
-        let size = self.worlds.len().div_ceil(threads * 8).next_multiple_of(64);
+    fn sweep_in_shares(&mut self, graph: &Graph, threads: usize, size: usize) {
         let (poses, owners) = self.poses.column_mut();
         let poses = poses.chunks_mut(size).chain(std::iter::repeat_with(Default::default));
         let shares = self.stale.marks.words_mut().0.chunks_mut(size / 64).zip(self.worlds.chunks_mut(size)).zip(poses);
@@ -271,13 +279,19 @@ impl Rule for Update<'_> {
     }
 
     #[inline(always)]
-    fn plain(&mut self, slot: Slot, source: Option<Slot>) {
-        let (row, start) = (slot.index() - self.start, self.start);
-        let local = &self.locals[row];
-        self.worlds[row] = source.map_or(*local, |source| &self.worlds[source.index() - start] * local);
+    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
+        let (locals, worlds) = (&self.locals[..self.worlds.len()], &mut *self.worlds);
+        #[inline(always)]
+        move |row, source| {
+            let local = &locals[row];
+            worlds[row] = match source {
+                Some(source) => &worlds[source] * local,
+                None => *local,
+            }
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn any(&mut self, slot: Slot) {
         let row = slot.index() - self.start;
         let world = self.anchors().place(slot, &self.locals[row]).unwrap_or_else(|fallback| {

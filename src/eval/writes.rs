@@ -136,7 +136,7 @@ struct Batch<'a, V> {
 impl<'a, V: Sync> Batch<'a, V> {
     #[inline]
     fn pieces(&self) -> impl Iterator<Item = (&'a [ObjectId], &'a [V])> + Send + use<'a, V> {
-        let size = if self.threads == 1 { self.ids.len().max(1) } else { self.ids.len().div_ceil(self.threads * 8) };
+        let size = if self.threads == 1 { self.ids.len().max(1) } else { self.ids.len().div_ceil(self.threads * 16) };
         self.ids.chunks(size).zip(self.values.chunks(size))
     }
 

@@ -126,7 +126,7 @@ impl Graph {
     }
 
     /// The caller has ruled out a cycle.
-    #[inline]
+    #[inline(always)]
     pub fn set_placing(&mut self, slot: Slot, placing: Placing, slots: &Slots) {
         match placing {
             Placing::Simple(source, grip) if self.rich(slot).is_none() => {
@@ -138,6 +138,7 @@ impl Graph {
         }
     }
 
+    #[inline(never)]
     fn set_placing_rich(&mut self, slot: Slot, placing: Placing, slots: &Slots) {
         let side = &mut self.sides[Lane::Place as usize];
         let (source, grip) = match placing {

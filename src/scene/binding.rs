@@ -42,7 +42,7 @@ impl Scene {
                 self.local_under(object, &binder, &world)?
             }
         };
-        let placing = self.placing(object, binder, |slot| self.skeleton_of(slot))?;
+        let placing = self.placing(object, &binder, |slot| self.skeleton_of(slot))?;
         self.transforms.set_local(slot, local);
         self.replace_placing(slot, placing);
         Ok(())
@@ -132,7 +132,7 @@ impl Scene {
     }
 
     /// The caller sees to the object's `local`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn replace_placing(&mut self, slot: Slot, placing: Placing) {
         self.graph.set_placing(slot, placing, &self.slots);
         self.mark_inheritance(slot);
@@ -140,13 +140,13 @@ impl Scene {
 
     #[inline]
     fn mark_inheritance(&mut self, slot: Slot) {
-        self.flags.mark(slot);
+        self.flags.mark(&self.graph, slot);
         self.attributes.mark(slot);
         self.next.changed.insert(slot);
     }
 
     /// Checks that the anchor exists, and replaces its bone's name with the index.
-    #[inline]
+    #[inline(always)]
     fn resolve(&self, anchor: &mut Anchor) -> Result<()> {
         self.slots.find(anchor.object)?;
         if let Some(bone) = &mut anchor.bone {
@@ -185,11 +185,11 @@ impl Scene {
     }
 
     /// The stored form of a binder whose anchors are resolved.
-    #[inline]
+    #[inline(always)]
     pub(super) fn placing<'a>(
         &self,
         object: ObjectId,
-        binder: Binder,
+        binder: &Binder,
         skeleton_of: impl Fn(Slot) -> Option<&'a Skeleton>,
     ) -> Result<Placing> {
         if let Some(anchor) = binder.as_simple() {
@@ -198,22 +198,27 @@ impl Scene {
                 Grip::new(anchor.bone_index(), binder.despawns_with_source),
             ));
         }
-        if !binder.channels.transform {
-            return Err(Error::Invalid {
-                object,
-                cause: "a placing binder must carry the transform; use `bind_channels`",
-            });
-        }
-        let shared = match &binder.base {
-            _ if !binder.shares_pose => Box::default(),
-            Base::Anchor(wearer) => {
-                let skeleton = |id: ObjectId| skeleton_of(id.slot()).ok_or(Error::NoSkeleton(id));
-                shared_bones(object, skeleton(object)?, skeleton(wearer.object)?)?
-            }
-            _ => return Err(Error::Invalid { object, cause: "only a binder with one anchor can share a pose" }),
-        };
-        Ok(Placing::Rich(Arc::new(RichBinder { binder, shared })))
+        rich(object, binder, &skeleton_of).map(|rich| Placing::Rich(Arc::new(rich)))
     }
+}
+
+fn rich<'a>(
+    object: ObjectId,
+    binder: &Binder,
+    skeleton_of: &dyn Fn(Slot) -> Option<&'a Skeleton>,
+) -> Result<RichBinder> {
+    if !binder.channels.transform {
+        return Err(Error::Invalid { object, cause: "a placing binder must carry the transform; use `bind_channels`" });
+    }
+    let shared = match &binder.base {
+        _ if !binder.shares_pose => Box::default(),
+        Base::Anchor(wearer) => {
+            let skeleton = |id: ObjectId| skeleton_of(id.slot()).ok_or(Error::NoSkeleton(id));
+            shared_bones(object, skeleton(object)?, skeleton(wearer.object)?)?
+        }
+        _ => return Err(Error::Invalid { object, cause: "only a binder with one anchor can share a pose" }),
+    };
+    Ok(RichBinder { binder: binder.clone(), shared })
 }
 
 fn shared_bones(object: ObjectId, own: &Skeleton, wearer: &Skeleton) -> Result<Box<[Option<u32>]>> {

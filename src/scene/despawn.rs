@@ -134,7 +134,7 @@ impl Scene {
         let (placing, local) = match rest {
             Some(binder) => {
                 let local = self.local_under(object, &binder, &world).ok();
-                let placing = self.placing(object, binder, |slot| self.skeleton_of(slot));
+                let placing = self.placing(object, &binder, |slot| self.skeleton_of(slot));
                 (placing.expect("what is left of a valid binder is valid"), local)
             }
             None => (Placing::NONE, Some(world).filter(Matrix::is_finite)),

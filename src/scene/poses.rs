@@ -57,7 +57,7 @@ impl Scene {
             return Err(Error::MissingBones { object, binders: missing });
         }
         let skeleton_of = |other| if other == slot { Some(new) } else { self.skeleton_of(other) };
-        binders.into_iter().map(|(id, binder)| Ok((id.slot(), self.placing(id, binder, skeleton_of)?))).collect()
+        binders.into_iter().map(|(id, binder)| Ok((id.slot(), self.placing(id, &binder, skeleton_of)?))).collect()
     }
 
     /// The object's skeleton, if it has one.

@@ -32,7 +32,7 @@ struct Compiled {
     rest: Vec<Transform>,
     /// Each socket's offset from its bone.
     offsets: Vec<Transform>,
-    /// Each bone with its parent, if any, by depth: neighbours seldom wait for each other's result.
+    /// Each bone with its parent, parents first.
     order: Vec<(u32, u32)>,
 }
 
@@ -92,7 +92,7 @@ impl Skeleton {
     }
 
     /// The transform of a bone or socket, given a way to get that of a bone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn locate(&self, index: usize, bone: impl FnOnce(usize) -> Matrix) -> Matrix {
         match self.socket(index) {
             Some((parent, offset)) => &bone(parent) * &offset.into(),

@@ -97,27 +97,23 @@ impl Pose {
     }
 
     /// Fills `worlds` for an object at `root`. Where `shared` gives a bone's place, that stands.
-    #[inline]
+    #[inline(never)]
     pub fn evaluate(&self, root: &Matrix, shared: impl Fn(usize) -> Option<Matrix>, worlds: &mut [Matrix]) {
         work::count(worlds.len());
-        let locals = &self.locals[..worlds.len()];
-        let order = self.skeleton.0.order.iter().map(|&(bone, parent)| (bone as usize, parent as usize));
-        let place = |worlds: &mut [Matrix], bone: usize, parent: usize| {
-            worlds[bone] = shared(bone).unwrap_or_else(|| worlds.get(parent).unwrap_or(root) * &locals[bone]);
-        };
-        if self.in_model_space.is_empty() {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (bone, parent) in order {
-                        place(worlds, bone, parent)
-                    }
-                },
-            );
-        } else {
-            order.for_each(|(bone, parent)| {
-                place(worlds, bone, if self.in_model_space[bone] { usize::MAX } else { parent })
-            });
-        }
+        let (order, in_model_space) = (&self.skeleton.0.order[..], &self.in_model_space[..]);
+        vectorised(
+            #[inline(always)]
+            move || {
+                let locals = &self.locals[..worlds.len()];
+                for &(bone, parent) in order {
+                    let bone = bone as usize;
+                    let parent = worlds.get(parent as usize).filter(|_| in_model_space.get(bone) != Some(&true));
+                    worlds[bone] = match shared(bone) {
+                        Some(world) => world,
+                        None => parent.unwrap_or(root) * &locals[bone],
+                    };
+                }
+            },
+        );
     }
 }

@@ -33,16 +33,17 @@ const WORK_PER_THREAD: usize = 16_384;
 
 /// Runs `job` on every part, on up to `threads` threads, this one among them.
 #[inline]
-pub(crate) fn share_out<T: Send>(_threads: usize, parts: impl Iterator<Item = T> + Send, job: impl Fn(T) + Sync) {
+pub(crate) fn share_out<T: Send>(_threads: usize, parts: impl Iterator<Item = T>, job: impl Fn(T) + Sync) {
     #[cfg(feature = "parallel")]
     if _threads > 1 {
         // A parallel iterator would put this thread to sleep, and waking it costs a good part of a frame.
-        let parts = std::sync::Mutex::new(parts);
-        let next = || parts.lock().ok()?.next();
-        let drain = || std::iter::from_fn(next).for_each(&job);
+        // It starts at one end and the others at the other, so each tends to meet what is in its cache.
+        let parts = std::sync::Mutex::new(parts.collect::<Vec<_>>().into_iter());
+        let drain =
+            |take: fn(&mut _) -> Option<T>| std::iter::from_fn(|| take(&mut *parts.lock().ok()?)).for_each(&job);
         return rayon::in_place_scope(|scope| {
-            (1.._threads).for_each(|_| scope.spawn(|_| drain()));
-            drain();
+            (1.._threads).for_each(|_| scope.spawn(|_| drain(DoubleEndedIterator::next_back)));
+            drain(Iterator::next);
         });
     }
     parts.for_each(job);

@@ -192,12 +192,12 @@ impl Binder {
 
     /// Moves the anchor to a bone or socket of its object. With several anchors, it moves each;
     /// on a binder that only aims, the target.
-    #[inline]
+    #[inline(always)]
     pub fn bone<'a>(mut self, bone: impl Into<BoneRef<'a>>) -> Self {
         let bone = Some(bone.into().into_owned());
         match (&mut self.base, &mut self.aim) {
             (Base::Anchor(anchor), _) | (Base::World, Some(Aim { target: anchor, .. })) => anchor.bone = bone,
-            (base, _) => base.anchors_mut().for_each(|anchor| anchor.bone.clone_from(&bone)),
+            (base, _) => base.set_bones(bone),
         }
         self
     }
@@ -291,6 +291,11 @@ impl Base {
             Self::Custom(_, anchors) => (anchors, &mut []),
         };
         plain.iter_mut().chain(blended.iter_mut().map(|source| &mut source.anchor))
+    }
+
+    #[cold]
+    fn set_bones(&mut self, bone: Option<BoneRef<'static>>) {
+        self.anchors_mut().for_each(|anchor| anchor.bone.clone_from(&bone));
     }
 
     /// Whether it cannot carry on without the objects that go.

@@ -19,8 +19,8 @@ impl Matrix {
 
     #[inline]
     pub fn same_bits(&self, other: &Self) -> bool {
-        let bits = |matrix: &Self| matrix.0.map(|row| row.to_array().map(f32::to_bits));
-        bits(self) == bits(other)
+        let pairs = self.0.iter().zip(&other.0).flat_map(|(a, b)| a.to_array().into_iter().zip(b.to_array()));
+        pairs.fold(0, |differences, (a, b)| differences | (a.to_bits() ^ b.to_bits())) == 0
     }
 
     #[inline]
@@ -81,7 +81,7 @@ impl Mul for &Matrix {
 }
 
 impl From<Affine3A> for Matrix {
-    #[inline]
+    #[inline(always)]
     fn from(affine: Affine3A) -> Self {
         let [x, y, z, w] = [affine.x_axis, affine.y_axis, affine.z_axis, affine.translation].map(|v| v.extend(0.0));
         let rows = Mat4::from_cols(x, y, z, w).transpose();
@@ -90,7 +90,7 @@ impl From<Affine3A> for Matrix {
 }
 
 impl From<Matrix> for Affine3A {
-    #[inline]
+    #[inline(always)]
     fn from(Matrix([x, y, z]): Matrix) -> Self {
         let columns = Mat4::from_cols(x, y, z, Vec4::ZERO).transpose();
         let [x, y, z, w] = [columns.x_axis, columns.y_axis, columns.z_axis, columns.w_axis].map(Vec3A::from_vec4);
@@ -99,7 +99,7 @@ impl From<Matrix> for Affine3A {
 }
 
 /// `vector` at length 1, however small or large it is, unless it is zero or not finite.
-#[inline]
+#[inline(always)]
 pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
     let square = vector.length_squared();
     if (1e-30..1e30).contains(&square) {
@@ -110,19 +110,23 @@ pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
 }
 
 /// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
-#[inline]
-pub(crate) fn axes_from(z: Vec3A, y: Vec3A) -> Option<Mat3A> {
-    let (z, y) = (unit(z)?, unit(y)?);
+#[inline(always)]
+pub(crate) fn axes_from(mut z: Vec3A, mut y: Vec3A) -> Option<Mat3A> {
+    const MODERATE: std::ops::Range<f32> = 1e-12..1e12;
+    if !(MODERATE.contains(&z.length_squared()) && MODERATE.contains(&y.length_squared())) {
+        std::hint::cold_path();
+        (z, y) = (unit(z)?, unit(y)?);
+    }
     let x = y.cross(z);
-    let square = x.length_squared();
-    (square > 1e-10).then(|| {
-        let x = x / square.sqrt();
-        Mat3A::from_cols(x, z.cross(x), z)
-    })
+    if x.length_squared() <= 1e-10 * y.length_squared() * z.length_squared() {
+        return None;
+    }
+    let (x, z) = (x / x.length(), z / z.length());
+    Some(Mat3A::from_cols(x, z.cross(x), z))
 }
 
 /// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
-#[inline]
+#[inline(always)]
 pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
     axes_from(matrix.z_axis, matrix.y_axis)
 }

@@ -82,14 +82,14 @@ impl Default for Transform {
 
 /// A rotation without a usable length gives a matrix of NaN, which every call refuses.
 impl From<Transform> for Affine3A {
-    #[inline]
+    #[inline(always)]
     fn from(transform: Transform) -> Self {
         Matrix::from(&transform).into()
     }
 }
 
 impl From<&Transform> for Matrix {
-    #[inline]
+    #[inline(always)]
     fn from(transform: &Transform) -> Self {
         let Transform { translation, rotation, scale } = *transform;
         let quat = rotation.to_array();

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use bindery::{Binder, Flags, ObjectId, Place, Result, Scene, Skeleton, Transform};
+use bindery::{Anchor, Binder, Flags, ObjectId, Place, Result, Scene, Skeleton, Transform};
 
 use crate::workloads::{BONES, FIRST_PROP, Frame, Layout, STRIDE, humanoid};
 use crate::{Contender, timed, weigh};
@@ -56,7 +56,7 @@ impl Ours {
     }
 
     fn binder(&self, node: usize) -> Binder {
-        self.bone(node).into_iter().fold(Binder::to(self.ids[node]), Binder::bone)
+        Binder::to(Anchor { object: self.ids[node], bone: self.bone(node).map(Into::into) })
     }
 
     fn run(&mut self, frame: &Frame) -> Result<Duration> {
