@@ -11,6 +11,7 @@ mod graph;
 #[cfg(feature = "serde")]
 mod save;
 mod scene;
+mod simd;
 mod skeleton;
 mod store;
 mod values;

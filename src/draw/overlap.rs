@@ -4,12 +4,12 @@
 //! node. Each branch knows the latest turn below it, and a search skips those that cannot beat what
 //! it has. That is what keeps a pile, or a background, as cheap as anything else.
 
-use glam::Vec2;
+use glam::{BVec4A, Vec2, Vec4};
 
 use crate::store::{bits, work};
 use crate::values::rect::Rect;
 
-/// The number of an item's batch, from 1. An item that has none yet has 0.
+/// The number of an item's batch in its layer, from 1. An item that has none yet has 0.
 pub(super) type Turn = u32;
 
 const WIDTH: usize = 8;
@@ -25,32 +25,36 @@ pub(super) fn meets(a: Rect, b: Rect) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn contains(outer: Rect, inner: Rect) -> bool {
-    (outer.min.x <= inner.min.x)
-        & (outer.min.y <= inner.min.y)
-        & (inner.max.x <= outer.max.x)
-        & (inner.max.y <= outer.max.y)
+pub(super) fn union(a: Rect, b: Rect) -> Rect {
+    Rect { min: a.min.min(b.min), max: a.max.max(b.max) }
 }
+
+pub(super) const NOWHERE: Rect = Rect { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
+
+type Row = [f32; WIDTH];
 
 #[derive(Clone, Copy)]
 struct Node {
-    left: [f32; WIDTH],
-    bottom: [f32; WIDTH],
-    right: [f32; WIDTH],
-    top: [f32; WIDTH],
-    latest: [Turn; WIDTH],
+    left: Row,
+    bottom: Row,
+    right: Row,
+    top: Row,
+    /// Turns, which `f32` holds exactly, so that one kind of vector compares all.
+    latest: Row,
+}
+
+/// A bit for each branch for which `test` holds.
+#[inline(always)]
+fn mask(row: &Row, test: fn(Vec4, Vec4) -> BVec4A, bound: f32) -> u32 {
+    let half = |start: usize| test(Vec4::from_slice(&row[start..]), Vec4::splat(bound)).bitmask();
+    half(0) | half(4) << 4
 }
 
 impl Node {
     const EMPTY: Self = {
         let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
-        Self { left: low, bottom: low, right: high, top: high, latest: [0; WIDTH] }
+        Self { left: low, bottom: low, right: high, top: high, latest: [0.0; WIDTH] }
     };
-
-    #[inline(always)]
-    fn branch(&self, lane: usize) -> Rect {
-        Rect { min: Vec2::new(self.left[lane], self.bottom[lane]), max: Vec2::new(self.right[lane], self.top[lane]) }
-    }
 
     #[inline(always)]
     fn set_branch(&mut self, lane: usize, Rect { min, max }: Rect) {
@@ -59,13 +63,26 @@ impl Node {
 
     #[inline(always)]
     fn bounds(&self) -> Rect {
-        (1..WIDTH).fold(self.branch(0), |all, lane| union(all, self.branch(lane)))
+        let least = |row: &Row| Vec4::from_slice(row).min(Vec4::from_slice(&row[4..])).min_element();
+        let most = |row: &Row| Vec4::from_slice(row).max(Vec4::from_slice(&row[4..])).max_element();
+        Rect {
+            min: Vec2::new(least(&self.left), least(&self.bottom)),
+            max: Vec2::new(most(&self.right), most(&self.top)),
+        }
     }
-}
 
-#[inline(always)]
-fn union(a: Rect, b: Rect) -> Rect {
-    Rect { min: a.min.min(b.min), max: a.max.max(b.max) }
+    /// The branches that begin before `end` and end after `start`.
+    #[inline(always)]
+    fn reaching(&self, start: Vec2, end: Vec2) -> u32 {
+        let begins = mask(&self.left, Vec4::cmplt, end.x) & mask(&self.bottom, Vec4::cmplt, end.y);
+        begins & mask(&self.right, Vec4::cmpgt, start.x) & mask(&self.top, Vec4::cmpgt, start.y)
+    }
+
+    #[inline(always)]
+    fn within(&self, Rect { min, max }: Rect) -> u32 {
+        let begins = mask(&self.left, Vec4::cmpge, min.x) & mask(&self.bottom, Vec4::cmpge, min.y);
+        begins & mask(&self.right, Vec4::cmple, max.x) & mask(&self.top, Vec4::cmple, max.y)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -78,12 +95,12 @@ pub(super) struct Overlaps {
     places: Vec<u32>,
     order: Vec<u64>,
     /// Level, index within it, and latest turn.
-    stack: Vec<(usize, usize, Turn)>,
+    stack: Vec<(u32, u32, f32)>,
 }
 
 impl Overlaps {
     /// Takes the bounds of every item, at least one. None has a turn yet.
-    #[inline(always)]
+    #[inline(never)]
     pub fn reset(&mut self, items: impl Iterator<Item = Rect> + Clone) {
         self.sort(items.clone());
         self.nodes.clear();
@@ -108,7 +125,7 @@ impl Overlaps {
     /// Orders the items along a Z curve. Large ones go apart, where they bloat no small one's node.
     #[inline(always)]
     fn sort(&mut self, items: impl Iterator<Item = Rect> + Clone) {
-        let (count, extent) = items.clone().fold((0, Node::EMPTY.branch(0)), |(count, all), bounds| {
+        let (count, extent) = items.clone().fold((0, NOWHERE), |(count, all), bounds| {
             (count + 1, if bounds.is_finite() { union(all, bounds) } else { all })
         });
         let size = extent.max - extent.min;
@@ -129,7 +146,7 @@ impl Overlaps {
 
     #[inline(always)]
     pub fn insert(&mut self, item: usize, turn: Turn) {
-        let mut place = self.places[item] as usize;
+        let (mut place, turn) = (self.places[item] as usize, turn as f32);
         for start in &self.levels {
             let latest = &mut self.nodes[start + place / WIDTH].latest[place % WIDTH];
             if *latest >= turn {
@@ -140,37 +157,35 @@ impl Overlaps {
     }
 
     /// The latest turn of any item that `area` meets, or `best` if none is later than that.
-    #[inline(always)]
-    pub fn latest(&mut self, area: Rect, mut best: Turn) -> Turn {
-        let mut opened = 0;
-        self.stack.push((self.levels.len() - 1, 0, Turn::MAX));
+    #[inline(never)]
+    pub fn latest(&mut self, area: Rect, best: Turn) -> Turn {
+        let (mut opened, mut best) = (0, best as f32);
+        self.stack.push((self.levels.len() as u32 - 1, 0, f32::INFINITY));
         while let Some((level, index, latest)) = self.stack.pop() {
             if latest <= best {
                 continue;
             }
             opened += 1;
-            let node = &self.nodes[self.levels[level] + index];
-            let mut promising = 0u32;
-            for lane in 0..WIDTH {
-                promising |= u32::from(meets(node.branch(lane), area) & (node.latest[lane] > best)) << lane;
+            let node = &self.nodes[self.levels[level as usize] + index as usize];
+            let promising = node.reaching(area.min, area.max) & mask(&node.latest, Vec4::cmpgt, best);
+            let certain = if level == 0 || opened > PATIENCE { promising } else { promising & node.within(area) };
+            for lane in bits(certain.into()) {
+                best = best.max(node.latest[lane % WIDTH]);
             }
-            let before = self.stack.len();
-            for lane in bits(promising.into()) {
-                if level == 0 || opened > PATIENCE || contains(area, node.branch(lane)) {
-                    best = best.max(node.latest[lane]);
-                } else {
-                    self.stack.push((level - 1, index * WIDTH + lane, node.latest[lane]));
-                    // The latest branch goes first: if it holds a hit, that rules out the others.
-                    if let [.., below, top] = &mut self.stack[before..]
-                        && below.2 > top.2
-                    {
-                        std::mem::swap(below, top);
-                    }
-                }
+            let (mut highest, before) = (0.0, self.stack.len());
+            let mut first = before;
+            for lane in bits((promising & !certain).into()) {
+                let latest = node.latest[lane % WIDTH];
+                (highest, first) = if latest > highest { (latest, self.stack.len()) } else { (highest, first) };
+                self.stack.push((level - 1, index * WIDTH as u32 + lane as u32, latest));
+            }
+            // The latest branch goes first: if it holds a hit, that rules out the others.
+            if let end @ 1.. = self.stack.len() - before {
+                self.stack.swap(first, before + end - 1);
             }
         }
         work::count(opened);
-        best
+        best as Turn
     }
 }
 

@@ -2,16 +2,39 @@
 
 use super::Output;
 use super::gather::Piece;
-use super::overlap::{Overlaps, Turn, contains, meets};
+use super::overlap::{NOWHERE, Overlaps, Turn, meets, union};
 use super::sort::claim;
-use crate::store::vectorised;
 use crate::values::rect::Rect;
+
+/// With more batches than this after the one hoped for, a search is cheaper than their covers.
+const FEW: usize = 12;
+
+/// Two boxes around all of a batch: the row that it is filling, and everything before. Lists and
+/// grids are drawn row by row, so for them this proves that a new item is clear of the batch.
+#[derive(Clone, Copy)]
+struct Cover {
+    row: Rect,
+    rest: Rect,
+}
+
+impl Cover {
+    #[inline(always)]
+    fn add(&mut self, bounds: Rect) {
+        if bounds.min.y < self.row.max.y && self.row.min.y < bounds.max.y {
+            self.row = union(self.row, bounds);
+        } else {
+            *self = Self { row: bounds, rest: union(self.rest, self.row) };
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Painter {
     overlaps: Overlaps,
     /// By state: the turns of its batches in this layer, rising. All are empty between layers.
     turns_of_state: Vec<Vec<Turn>>,
+    /// By batch.
+    covers: Vec<Cover>,
     /// By item.
     turns: Vec<Turn>,
 }
@@ -20,52 +43,49 @@ impl Painter {
     /// Each item, in the painter's order, joins the first batch of its state that is not before any
     /// earlier item that it overlaps. If there is none, it opens one.
     pub fn batch<'a>(&mut self, pieces: impl Iterator<Item = &'a Piece> + Clone, output: &mut Output) {
+        let Self { overlaps, turns_of_state, covers, turns } = self;
         let first = output.batches.len();
-        self.turns.clear();
-        vectorised(
-            #[inline(always)]
-            || {
-                self.overlaps.reset(pieces.clone().map(|piece| piece.bounds));
-                self.choose_turns(pieces.clone(), output);
-            },
-        );
-        output.lay_out(first);
-        for (piece, &turn) in pieces.zip(&self.turns) {
-            output.items[claim(&mut output.batches[turn as usize - 1].1)] = piece.item;
-        }
-        output.batches[first..].iter().for_each(|(state, _)| self.turns_of_state[state.index()].clear());
-    }
-
-    #[inline(always)]
-    fn choose_turns<'a>(&mut self, pieces: impl Iterator<Item = &'a Piece>, output: &mut Output) {
-        // An area in which nothing has a later turn than this. What is drawn on a panel lies within
-        // the panel, and so mostly needs no search of its own.
-        let mut known: Option<(Rect, Turn)> = None;
-        let mut previous: Option<(Rect, Turn)> = None;
-        for (index, &Piece { state, bounds, .. }) in pieces.enumerate() {
-            if self.turns_of_state.len() <= state.index() {
-                self.turns_of_state.resize_with(state.index() + 1, Vec::new);
+        covers.clear();
+        turns.clear();
+        // How many items `overlaps` has the turn of, once it is needed at all.
+        let mut indexed = None;
+        let mut previous = (NOWHERE, 0);
+        for &Piece { state, bounds, .. } in pieces.clone() {
+            if turns_of_state.len() <= state.index() {
+                turns_of_state.resize_with(state.index() + 1, Vec::new);
             }
-            let open = &mut self.turns_of_state[state.index()];
+            let open = &mut turns_of_state[state.index()];
             let from = |least: Turn| open.get(open.partition_point(|&turn| turn < least)).copied();
-            let mut turn = from(previous.filter(|&(area, _)| meets(area, bounds)).map_or(0, |(_, turn)| turn));
-            if let Some(hoped) = turn
-                && !known.is_some_and(|(area, latest)| latest <= hoped && contains(area, bounds))
-            {
-                turn = from(self.overlaps.latest(bounds, hoped));
-                known = Some((bounds, 0));
-            }
+            let is_clear = |later: &[Cover]| {
+                later.len() <= FEW && !later.iter().any(|cover| meets(cover.row, bounds) | meets(cover.rest, bounds))
+            };
+            let turn = match from(if meets(previous.0, bounds) { previous.1 } else { 0 }) {
+                Some(hoped) if !is_clear(&covers[hoped as usize..]) => {
+                    if indexed.is_none() {
+                        overlaps.reset(pieces.clone().map(|piece| piece.bounds));
+                    }
+                    (indexed.replace(turns.len()).unwrap_or(0)..turns.len())
+                        .for_each(|item| overlaps.insert(item, turns[item]));
+                    from(overlaps.latest(bounds, hoped))
+                }
+                turn => turn,
+            };
             let turn = turn.unwrap_or_else(|| {
                 output.batches.push((state, 0..0));
-                open.push(output.batches.len() as Turn);
-                output.batches.len() as Turn
+                covers.push(Cover { row: NOWHERE, rest: NOWHERE });
+                open.push(covers.len() as Turn);
+                covers.len() as Turn
             });
-            output.batches[turn as usize - 1].1.end += 1;
-            self.overlaps.insert(index, turn);
-            self.turns.push(turn);
-            known = known.map(|(area, latest)| (area, latest.max(turn)));
-            previous = Some((bounds, turn));
+            output.batches[first + turn as usize - 1].1.end += 1;
+            covers[turn as usize - 1].add(bounds);
+            turns.push(turn);
+            previous = (bounds, turn);
         }
+        output.lay_out(first);
+        for (piece, &turn) in pieces.zip(&*turns) {
+            output.items[claim(&mut output.batches[first + turn as usize - 1].1)] = piece.item;
+        }
+        output.batches[first..].iter().for_each(|(state, _)| turns_of_state[state.index()].clear());
     }
 }
 

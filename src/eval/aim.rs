@@ -1,10 +1,9 @@
 //! Turning an object toward a point.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3A};
+use glam::{Affine3A, Mat3A, Vec3A};
 
 use crate::values::binder::Aim;
 use crate::values::matrix::{axes_from, unit};
-use crate::values::transform::Transform;
 
 /// `world`, turned about its own position. Its scale and shear stay.
 #[inline(always)]
@@ -22,24 +21,31 @@ pub(super) fn aimed(world: Affine3A, aim: &Aim, target: Vec3A) -> Affine3A {
         && let Some(own) = axes_from(pointing, if along_y { world.z_axis } else { world.y_axis })
     {
         wanted * own.transpose()
-    } else if let (Some(from), Some(to)) = (unit(pointing), unit(offset)) {
-        shortest_turn(from, to, world.y_axis)
+    } else if let Some(turn) = shortest_turn(pointing, offset, world.y_axis) {
+        turn
     } else {
         return world;
     };
     Affine3A { matrix3: turn * world.matrix3, ..world }
 }
 
-/// Between unit vectors. Where they are opposite, it turns about what is nearest to `pivot`.
+/// From one direction to another, unless either has no length. Where they are opposite, it turns
+/// about what is nearest to `pivot`.
 #[inline(always)]
-fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Mat3A {
-    // The sum keeps its precision where one plus the dot product has none left.
-    let sum = from + to;
-    let square = sum.length_squared();
-    let turn = if square > 1e-10 {
-        from.cross(sum).extend(0.5 * square)
-    } else {
-        axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis).extend(0.0)
-    };
-    Affine3A::from(Transform::from_rotation(Quat::from_vec4(turn))).matrix3
+fn shortest_turn(mut from: Vec3A, mut to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
+    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    // A quaternion of any length.
+    let (mut axis, mut w) = (from.cross(to), lengths + from.dot(to));
+    if !((1e-9..1e9).contains(&lengths) && w > 0.02 * lengths) {
+        // Near a half turn, `w` has no precision left, but the sum of the unit vectors has.
+        (from, to) = (unit(from)?, unit(to)?);
+        (axis, w) = (from.cross(from + to), 0.5 * (from + to).length_squared());
+        if w < 5e-11 {
+            (axis, w) = (axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis), 0.0);
+        }
+    }
+    let twice = axis * (2.0 / (axis.length_squared() + w * w));
+    let (turned, diagonal) = (twice * w, 1.0 - twice.dot(axis));
+    let column = |own: Vec3A, along: f32| twice * along + own * diagonal + turned.cross(own);
+    Some(Mat3A::from_cols(column(Vec3A::X, axis.x), column(Vec3A::Y, axis.y), column(Vec3A::Z, axis.z)))
 }

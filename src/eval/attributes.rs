@@ -10,6 +10,7 @@ use super::memo::Memo;
 use super::stale::Stale;
 use super::sweep::Rule;
 use crate::graph::{Graph, Lane};
+use crate::simd::Wide;
 use crate::store::{SlotSet, Table, clone_by_field, reach};
 use crate::values::attribute::{Attribute, AttributeKey, Resolved};
 use crate::values::id::Slot;
@@ -159,7 +160,7 @@ impl<T: Attribute> Rule for Update<'_, T> {
     }
 
     #[inline(always)]
-    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
+    fn plain(&mut self, _: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
         #[inline(always)]
         |row, source| {
             self.store(Slot::at(row), source.filter(|_| T::CARRIED).map_or(Slot::NONE, |source| self.suppliers[source]))

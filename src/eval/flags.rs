@@ -4,6 +4,7 @@ use super::memo::Memo;
 use super::stale::Stale;
 use super::sweep::Rule;
 use crate::graph::{Graph, Lane};
+use crate::simd::Wide;
 use crate::store::{SlotSet, clone_by_field};
 use crate::values::flags::{Flags, OwnFlags};
 use crate::values::id::Slot;
@@ -161,7 +162,7 @@ impl Rule for Update<'_> {
     }
 
     #[inline(always)]
-    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
+    fn plain(&mut self, _: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
         #[inline(always)]
         |row, source| self.store(Slot::at(row), source.map_or(Flags::DEFAULT, |source| self.packed[source].values()))
     }

@@ -15,6 +15,7 @@ mod record;
 mod stale;
 mod sweep;
 mod transforms;
+mod update;
 mod writes;
 
 pub(crate) use attributes::{AnyValue, Attributes, Column, Stamp};

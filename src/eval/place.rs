@@ -10,7 +10,7 @@ use super::blend::Blend;
 use super::memo::Memo;
 use crate::graph::Graph;
 use crate::skeleton::Pose;
-use crate::store::{vectorised, work};
+use crate::store::work;
 use crate::values::binder::{Base, Binder, BlendSource, Follow};
 use crate::values::bone::Anchor;
 use crate::values::id::Slot;
@@ -149,12 +149,18 @@ impl<'a> Anchors<'a> {
     #[inline(always)]
     pub fn frame(&self, binder: &Binder) -> Option<Matrix> {
         let frame = match &binder.base {
-            Base::World => Affine3A::IDENTITY,
+            Base::World => return Some(Matrix::IDENTITY),
+            Base::Anchor(anchor) if binder.follow == Follow::Whole => {
+                return Some(self.at(anchor.object.slot(), anchor.bone_index()));
+            }
             Base::Anchor(anchor) => self.followed(anchor, binder.follow),
             Base::Blend(sources) => {
                 let mut blend = Blend::new(sources);
                 for source in sources.iter().filter(|source| source.weight > 0.0) {
-                    let place = self.followed(&source.anchor, binder.follow) * source.offset;
+                    let mut place = self.followed(&source.anchor, binder.follow);
+                    if source.offset != Affine3A::IDENTITY {
+                        place *= source.offset;
+                    }
                     let rotation = match orientation(place.matrix3) {
                         Some(rotation) => rotation,
                         None => self.rotation_of_flat(source, binder.follow),
@@ -176,33 +182,27 @@ impl<'a> Anchors<'a> {
         Some(frame.into())
     }
 
-    /// The object's world transform. It is an `Err` where a custom rule has failed.
+    /// The world transform of an object without a rich binder.
     #[inline(always)]
-    pub fn place(&self, slot: Slot, local: &Matrix) -> Result<Matrix, Matrix> {
-        match (self.graph.rich(slot), self.graph.tree.source(slot)) {
-            (Some(rich), _) => self.place_rich(&rich.binder, local),
-            (None, Some(source)) => Ok(&self.at(source, self.graph.grip(slot).bone()) * local),
-            (None, None) => Ok(*local),
+    pub fn place_simple(&self, slot: Slot, local: &Matrix) -> Matrix {
+        match self.graph.tree.source(slot) {
+            Some(source) => &self.at(source, self.graph.grip(slot).bone()) * local,
+            None => *local,
         }
     }
 
+    /// The world transform of an object with this binder. It calls `fail` if a custom rule does.
     #[inline(never)]
-    fn place_rich(&self, binder: &Binder, local: &Matrix) -> Result<Matrix, Matrix> {
-        vectorised(
-            #[inline(always)]
-            move || {
-                let frame = self.frame(binder);
-                let mut world = match &frame {
-                    Some(frame) => frame * local,
-                    None => *local,
-                };
-                if let Some(aim) = &binder.aim {
-                    let target = self.at(aim.target.object.slot(), aim.target.bone_index()).translation();
-                    world = aimed(world.into(), aim, target).into();
-                }
-                if frame.is_some() { Ok(world) } else { Err(world) }
-            },
-        )
+    pub fn place_rich(&self, binder: &Binder, local: &Matrix, fail: &mut dyn FnMut()) -> Matrix {
+        let world = match self.frame(binder) {
+            Some(frame) => &frame * local,
+            None => {
+                fail();
+                *local
+            }
+        };
+        let Some(aim) = &binder.aim else { return world };
+        aimed(world.into(), aim, self.at(aim.target.object.slot(), aim.target.bone_index()).translation()).into()
     }
 }
 

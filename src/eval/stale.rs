@@ -2,7 +2,8 @@
 
 use super::sweep::{Rule, Sweep};
 use crate::graph::{Descent, Graph, Lane};
-use crate::store::{SlotSet, bits, clone_by_field, vectorised, work};
+use crate::simd::vectorised;
+use crate::store::{SlotSet, bits, clone_by_field, work};
 use crate::values::id::Slot;
 
 /// The objects whose stored result is wrong. Until it is spread, so are their dependents'.
@@ -30,10 +31,10 @@ impl Stale {
         let (written, wide) = (self.marks.count(), slots / WIDE);
         // A wrong guess costs one pass, which the wide frame before it has paid for.
         let looks_wide = written > wide || self.wide_from.is_some_and(|from| written * 2 > from);
-        let can_pass = budget >= slots;
+        let can_pass = budget >= slots && (graph.tree.is_mostly_forward() || written > slots / 2);
         let followed = !(looks_wide && can_pass) && written <= budget && {
             self.seeds.clear();
-            self.seeds.extend(self.marks.iter());
+            self.marks.iter().for_each(|slot| self.seeds.push(slot));
             self.follow_lists(graph, lane, if can_pass { wide } else { budget })
         };
         if !followed {
@@ -48,8 +49,15 @@ impl Stale {
     #[inline(always)]
     pub fn sweep(&mut self, graph: &Graph, rule: &mut impl Rule) {
         let (pending, words) = self.marks.words_mut();
-        Sweep { graph, slots: 0..graph.tree.sources().len(), is_share: false, pending, stack: &mut self.stack }
-            .run(words, rule);
+        Sweep {
+            graph,
+            slots: 0..graph.tree.sources().len(),
+            is_share: false,
+            pending,
+            stack: &mut self.stack,
+            descent: &mut self.descent,
+        }
+        .run(words, rule);
         self.marks.clear();
     }
 
@@ -98,7 +106,7 @@ impl Stale {
                 && word
                     | vectorised(
                         #[inline(always)]
-                        || sourced_from(run, base, sources),
+                        |_| sourced_from(run, base, sources),
                     )
                     == all
             {

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
-use crate::graph::{Graph, Lane};
-use crate::store::{vectorised, work};
+use crate::graph::{Descent, Graph, Lane};
+use crate::simd::{Wide, vectorised};
+use crate::store::work;
 use crate::values::id::Slot;
 
 /// What to compute for each object.
@@ -18,7 +19,7 @@ pub(super) trait Rule {
 
     /// The common case of `any`: an object that takes its one source, or none, whole. Both are
     /// given as rows, which count from the start of the sweep.
-    fn plain(&mut self) -> impl FnMut(usize, Option<usize>);
+    fn plain(&mut self, wide: Option<Wide>) -> impl FnMut(usize, Option<usize>);
 
     fn any(&mut self, slot: Slot);
 }
@@ -33,6 +34,7 @@ pub(super) struct Sweep<'a> {
     /// that need something outside it.
     pub pending: &'a mut [u64],
     pub stack: &'a mut Vec<Slot>,
+    pub descent: &'a mut Descent,
 }
 
 /// A share that has left this many objects is in a scene that does not split by slot, and stops.
@@ -52,16 +54,23 @@ impl Sweep<'_> {
             while ahead != 0 {
                 let (bit, row) = (ahead & ahead.wrapping_neg(), word * 64 + ahead.trailing_zeros() as usize);
                 let source = sources[row];
-                if special & bit == 0
-                    && (source == Slot::NONE || (start + floor..start + row).contains(&source.index()))
-                {
+                let is_ready =
+                    |source: Slot| source == Slot::NONE || (start + floor..start + row).contains(&source.index());
+                if special & bit == 0 && is_ready(source) {
                     let stops = special & ahead;
                     let run = ahead & stops.wrapping_sub(1) & !stops;
                     ahead ^= run ^ in_order(rule, sources, start, floor, word, run);
                     continue;
                 }
+                let slot = Slot::at(start + row);
+                if !self.is_share && is_ready(source) && self.graph.side(R::LANE).sources(slot).all(is_ready) {
+                    work::count(1);
+                    rule.any(slot);
+                    ahead ^= bit;
+                    continue;
+                }
                 self.pending[word] = ahead | skipped;
-                if !self.pull(Slot::at(start + row), rule) {
+                if self.is_outside(source) || !self.pull(slot, rule) {
                     (floor, skipped, left) = (row + 1, skipped | bit, left + 1);
                     if left > PATIENCE {
                         return;
@@ -79,13 +88,18 @@ impl Sweep<'_> {
     }
 
     #[inline(always)]
+    fn is_outside(&self, source: Slot) -> bool {
+        source != Slot::NONE && !self.slots.contains(&source.index())
+    }
+
+    #[inline(always)]
     fn is_pending(&self, slot: Slot) -> bool {
         let word = self.pending.get(slot.index().wrapping_sub(self.slots.start) / 64);
         word.is_some_and(|word| word >> (slot.0 % 64) & 1 == 1)
     }
 
     /// Evaluates `first` and its pending ancestors, unless they reach outside this share.
-    #[inline(always)]
+    #[inline(never)]
     fn pull<R: Rule>(&mut self, first: Slot, rule: &mut R) -> bool {
         let (graph, start) = (self.graph, self.slots.start);
         let mut slot = first;
@@ -95,8 +109,10 @@ impl Sweep<'_> {
             let is_plain = self.special(slot.index() / 64, rule) >> (slot.0 % 64) & 1 == 0;
             let mut waits_for = self.is_pending(source).then_some(source);
             if self.is_share {
-                let is_outside = source != Slot::NONE && !self.slots.contains(&source.index());
-                if is_outside || waits_for.is_some_and(|source| source < first) || graph.rich(slot).is_some() {
+                if self.is_outside(source)
+                    || waits_for.is_some_and(|source| source < first)
+                    || graph.rich(slot).is_some()
+                {
                     self.stack.clear();
                     return false;
                 }
@@ -110,16 +126,38 @@ impl Sweep<'_> {
                 continue;
             }
             if is_plain {
-                rule.plain()(slot.index() - start, source.some().map(|source| source.index() - start));
+                rule.plain(None)(slot.index() - start, source.some().map(|source| source.index() - start));
             } else {
                 rule.any(slot);
             }
             self.pending[(slot.index() - start) / 64] &= !(1 << (slot.0 % 64));
-            match self.stack.pop() {
-                Some(waiting) => slot = waiting,
-                None => return true,
+            if slot != first && !self.is_share {
+                self.descend(slot, rule);
+            }
+            loop {
+                let Some(waiting) = self.stack.pop() else { return true };
+                if self.is_pending(waiting) {
+                    break slot = waiting;
+                }
             }
         }
+    }
+
+    /// Evaluates the plain objects below one that came out of order, as they likely would too.
+    #[inline(never)]
+    fn descend<R: Rule>(&mut self, top: Slot, rule: &mut R) {
+        let Self { graph, pending, descent, .. } = self;
+        descent.clear();
+        descent.push(graph.tree.links(top).first);
+        descent.run(&graph.tree, usize::MAX, |slot| {
+            let (word, bit) = (slot.index() / 64, 1 << (slot.0 % 64));
+            let is_plain = (graph.unusual(R::LANE).word(word) | rule.special(word)) & bit == 0;
+            if is_plain {
+                rule.plain(None)(slot.index(), Some(graph.tree.sources()[slot.index()].index()));
+                pending[word] &= !bit;
+            }
+            is_plain
+        });
     }
 }
 
@@ -129,8 +167,8 @@ impl Sweep<'_> {
 fn in_order(rule: &mut impl Rule, sources: &[Slot], start: usize, floor: usize, word: usize, mut run: u64) -> u64 {
     vectorised(
         #[inline(always)]
-        move || {
-            let mut plain = rule.plain();
+        move |wide| {
+            let mut plain = rule.plain(wide);
             while run != 0 {
                 let row = word * 64 + run.trailing_zeros() as usize;
                 let source = sources[row].index().wrapping_sub(start);

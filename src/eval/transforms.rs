@@ -1,4 +1,4 @@
-//! The transform and pose columns: reading them fresh, and bringing them up to date.
+//! The transform and pose columns, and reading them fresh.
 
 use std::borrow::Cow;
 
@@ -6,12 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::memo::Memo;
 use super::place::Anchors;
-use super::record::Record;
 use super::stale::Stale;
-use super::sweep::{Rule, Sweep};
 use crate::graph::{Graph, Lane};
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, clone_by_field, share_out, threads_for, vectorised};
+use crate::store::{SlotSet, clone_by_field};
 use crate::values::binder::{Base, Binder};
 use crate::values::id::Slot;
 use crate::values::matrix::Matrix;
@@ -25,7 +23,7 @@ pub(crate) struct Transforms {
     /// Objects whose pose was written. Only what hangs on their bones is stale for it.
     pub(super) posed: SlotSet,
     /// The steps that [`settle`](Self::settle) has walked since the last update, now and at its last try.
-    debt: (usize, usize),
+    pub(super) debt: (usize, usize),
 }
 
 clone_by_field!(Transforms { locals, worlds, poses, stale, posed, debt });
@@ -63,8 +61,11 @@ impl Transforms {
 
     #[inline(always)]
     fn compute(&self, graph: &Graph, slot: Slot, memo: &Memo<Matrix>) -> Matrix {
-        let (Ok(world) | Err(world)) = self.anchors(graph, Some(memo)).place(slot, &self.locals[slot]);
-        world
+        let (anchors, local) = (self.anchors(graph, Some(memo)), &self.locals[slot]);
+        match graph.rich(slot) {
+            None => anchors.place_simple(slot, local),
+            Some(rich) => anchors.place_rich(&rich.binder, local, &mut || {}),
+        }
     }
 
     fn memo(&self, graph: &Graph, slot: Slot) -> Memo<Matrix> {
@@ -150,91 +151,6 @@ impl Transforms {
         pair.map(|slot| self.anchors(graph, Some(&near)).world(slot))
     }
 
-    /// To be called before a write reads the world transform of `slot`. Where such reads have walked
-    /// as far as an update would, it updates, so that taking a deep chain apart stays linear.
-    #[inline]
-    pub fn settle(&mut self, graph: &Graph, slot: Slot, record: &mut Record) {
-        if !self.is_current() {
-            self.settle_stale(graph, slot, record);
-        }
-    }
-
-    fn settle_stale(&mut self, graph: &Graph, slot: Slot, record: &mut Record) {
-        let mut steps = 32;
-        while !self.is_current() && graph.is_deeper_than(slot, steps) {
-            self.debt.0 += steps;
-            if self.debt.0 >= 2 * self.debt.1 {
-                self.debt.1 = self.debt.0;
-                self.update_within(graph, self.debt.0, record);
-            }
-            steps *= 2;
-        }
-    }
-
-    #[inline]
-    pub fn update(&mut self, graph: &Graph, record: &mut Record) {
-        if !self.is_current() {
-            self.update_within(graph, usize::MAX, record);
-        }
-    }
-
-    fn update_within(&mut self, graph: &Graph, budget: usize, record: &mut Record) {
-        for owner in self.posed.iter() {
-            if !self.stale.marks.contains(owner) {
-                let on_bones = graph.dependents_in(Lane::Place, owner).filter(|&slot| graph.reads_pose(slot, owner));
-                on_bones.for_each(|slot| _ = self.stale.marks.insert(slot));
-            }
-        }
-        let Some(objects) = self.stale.spread(graph, Lane::Place, budget) else { return };
-        record.moved.add(&self.stale.marks);
-        self.stale.marks.add(&self.posed);
-        self.posed.clear();
-        self.debt = (0, 0);
-        let mut skeletons = 0;
-        for (index, word) in self.stale.marks.words() {
-            let posed = word & self.poses.owners().word(index);
-            if posed != 0 {
-                record.posed.insert_word(index, posed);
-                skeletons += posed.count_ones() as usize;
-            }
-        }
-        let bones = skeletons * self.poses.mean_bones();
-        let threads = threads_for(objects + bones);
-        if threads > 1 {
-            // Characters often sit side by side, and a few of them are already a share's worth of work.
-            let shares = if bones > objects { 16 * (self.worlds.len() / skeletons).min(64) } else { 16 } * threads;
-            self.sweep_in_shares(graph, threads, self.worlds.len().div_ceil(shares).next_multiple_of(64));
-        }
-        let (poses, owners) = self.poses.column_mut();
-        let (locals, worlds, failed) = (&self.locals[..], &mut self.worlds[..], &mut record.failed);
-        vectorised(
-            #[inline(always)]
-            || {
-                self.stale.sweep(graph, &mut Update { graph, start: 0, locals, worlds, poses, owners, failed });
-            },
-        );
-    }
-
-    /// Evaluates what each stretch of slots can without the others, and leaves the rest marked.
-    fn sweep_in_shares(&mut self, graph: &Graph, threads: usize, size: usize) {
-        let (poses, owners) = self.poses.column_mut();
-        let poses = poses.chunks_mut(size).chain(std::iter::repeat_with(Default::default));
-        let shares = self.stale.marks.words_mut().0.chunks_mut(size / 64).zip(self.worlds.chunks_mut(size)).zip(poses);
-        share_out(threads, shares.enumerate(), |(index, ((pending, worlds), poses))| {
-            let slots = index * size..index * size + worlds.len();
-            // Only rich binders can fail, and a share leaves those.
-            let (start, locals, failed) = (slots.start, &self.locals[slots.clone()], &mut SlotSet::default());
-            vectorised(
-                #[inline(always)]
-                || {
-                    let words = 0..pending.len();
-                    let sweep = Sweep { graph, slots, is_share: true, pending, stack: &mut Default::default() };
-                    sweep.run(words, &mut Update { graph, start, locals, worlds, poses, owners, failed });
-                },
-            );
-        });
-    }
-
     pub fn check(&self, graph: &Graph) {
         self.poses.check();
         for slot in (0..self.locals.len()).map(Slot::at) {
@@ -248,62 +164,6 @@ impl Transforms {
             }
             let right = self.compute(graph, slot, &Memo::default());
             assert!(right == self.worlds[slot] || !right.is_finite(), "the place of {slot:?} is stale and not marked");
-        }
-    }
-}
-
-/// The columns of a stretch of slots that begins at `start`.
-struct Update<'a> {
-    graph: &'a Graph,
-    start: usize,
-    locals: &'a [Matrix],
-    worlds: &'a mut [Matrix],
-    poses: &'a mut [Option<Box<Pose>>],
-    owners: &'a SlotSet,
-    failed: &'a mut SlotSet,
-}
-
-impl Update<'_> {
-    #[inline(always)]
-    fn anchors(&self) -> Anchors<'_> {
-        Anchors { graph: self.graph, start: self.start, worlds: self.worlds, poses: self.poses, memo: None }
-    }
-}
-
-impl Rule for Update<'_> {
-    const LANE: Lane = Lane::Place;
-
-    #[inline(always)]
-    fn special(&self, word: usize) -> u64 {
-        self.owners.word(word)
-    }
-
-    #[inline(always)]
-    fn plain(&mut self) -> impl FnMut(usize, Option<usize>) {
-        let (locals, worlds) = (&self.locals[..self.worlds.len()], &mut *self.worlds);
-        #[inline(always)]
-        move |row, source| {
-            let local = &locals[row];
-            worlds[row] = match source {
-                Some(source) => &worlds[source] * local,
-                None => *local,
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn any(&mut self, slot: Slot) {
-        let row = slot.index() - self.start;
-        let world = self.anchors().place(slot, &self.locals[row]).unwrap_or_else(|fallback| {
-            self.failed.insert(slot);
-            fallback
-        });
-        self.worlds[row] = world;
-        if let Some(mut pose) = self.poses.get_mut(row).and_then(Option::take) {
-            let mut bones = std::mem::take(&mut pose.worlds);
-            self.anchors().evaluate_pose(slot, &pose, &world, &mut bones);
-            pose.worlds = bones;
-            self.poses[row] = Some(pose);
         }
     }
 }

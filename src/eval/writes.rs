@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::transforms::Transforms;
+use crate::simd::{Wide, vectorised};
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, Slots, share_out, threads_for, vectorised};
+use crate::store::{SlotSet, Slots, share_out, threads_for};
 use crate::values::bulk;
 use crate::values::id::{ObjectId, Slot};
 use crate::values::matrix::Matrix;
@@ -69,7 +70,7 @@ impl Transforms {
         let Some(rising) = batch.check(
             slots,
             #[inline(always)]
-            |_, locals| bulk::check(locals).is_ok(),
+            |wide, _, locals| bulk::check(wide, locals).is_ok(),
         ) else {
             return false;
         };
@@ -77,8 +78,9 @@ impl Transforms {
             rising,
             &mut self.locals,
             #[inline(always)]
-            |column, start, ids, locals| {
+            |wide, column, start, ids, locals| {
                 bulk::convert(
+                    wide,
                     locals,
                     #[inline(always)]
                     |index, matrix| column[ids[index].slot().index() - start] = matrix,
@@ -96,10 +98,10 @@ impl Transforms {
         let rising = batch.check(
             slots,
             #[inline(always)]
-            |ids, poses| {
+            |wide, ids, poses| {
                 for (id, pose) in ids.iter().zip(poses) {
                     let fits = self.poses.get(id.slot()).is_some_and(|old| old.locals.len() == pose.as_ref().len());
-                    match bulk::check(pose.as_ref()) {
+                    match bulk::check(wide, pose.as_ref()) {
                         Ok(false) if fits => {}
                         Ok(true) if fits => collapses.store(true, Relaxed),
                         _ => return false,
@@ -113,10 +115,10 @@ impl Transforms {
             rising,
             self.poses.column_mut().0,
             #[inline(always)]
-            |column, start, ids, poses| {
+            |wide, column, start, ids, poses| {
                 for (id, new) in ids.iter().zip(poses) {
                     if let Some(pose) = &mut column[id.slot().index() - start] {
-                        pose.set_locals(new.as_ref(), collapses);
+                        pose.set_locals(wide, new.as_ref(), collapses);
                     }
                 }
             },
@@ -142,14 +144,14 @@ impl<'a, V: Sync> Batch<'a, V> {
 
     /// If every id is alive and every piece `is_valid`: whether the slots rise strictly.
     #[inline]
-    fn check(&self, slots: &Slots, is_valid: impl Fn(&[ObjectId], &[V]) -> bool + Sync) -> Option<bool> {
+    fn check(&self, slots: &Slots, is_valid: impl Fn(Option<Wide>, &[ObjectId], &[V]) -> bool + Sync) -> Option<bool> {
         let (valid, rising) = (AtomicBool::new(true), AtomicBool::new(true));
         share_out(self.threads, self.pieces(), |(ids, values)| {
             vectorised(
                 #[inline(always)]
-                || {
+                |wide| {
                     let (alive, rises) = slots.survey(ids);
-                    if !(alive && is_valid(ids, values)) {
+                    if !(alive && is_valid(wide, ids, values)) {
                         valid.store(false, Relaxed);
                     }
                     if !rises {
@@ -170,7 +172,7 @@ impl<'a, V: Sync> Batch<'a, V> {
         &self,
         rising: bool,
         mut column: &mut [C],
-        write: impl Fn(&mut [C], usize, &[ObjectId], &[V]) + Sync,
+        write: impl Fn(Option<Wide>, &mut [C], usize, &[ObjectId], &[V]) + Sync,
     ) {
         let batch = Self { threads: if rising { self.threads } else { 1 }, ..*self };
         let mut end = 0;
@@ -182,7 +184,7 @@ impl<'a, V: Sync> Batch<'a, V> {
         share_out(batch.threads, pieces, |(stretch, start, ids, values)| {
             vectorised(
                 #[inline(always)]
-                || write(stretch, start, ids, values),
+                |wide| write(wide, stretch, start, ids, values),
             );
         });
     }

@@ -10,9 +10,11 @@ pub(crate) struct Tree {
     links: Vec<Links>,
     /// The sibling before; apart from `links` because no traversal reads it.
     previous: Vec<Slot>,
+    /// How many sources have a higher slot than their dependent.
+    backward: usize,
 }
 
-clone_by_field!(Tree { sources, links, previous });
+clone_by_field!(Tree { sources, links, previous, backward });
 
 #[derive(Clone, Copy)]
 pub(crate) struct Links {
@@ -40,6 +42,11 @@ impl Tree {
         self.sources[slot].some()
     }
 
+    /// Whether a pass in slot order meets most sources before their dependents.
+    pub fn is_mostly_forward(&self) -> bool {
+        self.backward <= self.sources.len() / 4
+    }
+
     #[inline]
     pub fn links(&self, slot: Slot) -> Links {
         self.links[slot]
@@ -55,12 +62,14 @@ impl Tree {
         std::iter::successors(Some(slot), |&slot| self.source(slot))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_source(&mut self, slot: Slot, source: Slot) {
         let old = std::mem::replace(&mut self.sources[slot], source);
         if old == source {
             return;
         }
+        let is_backward = |source: Slot| usize::from((source > slot) & (source != Slot::NONE));
+        self.backward = self.backward + is_backward(source) - is_backward(old);
         if old != Slot::NONE {
             let (previous, next) = (self.previous[slot], self.links[slot].next);
             match previous.some() {
@@ -88,6 +97,10 @@ impl Tree {
                 listed += 1;
             }
         }
+        assert_eq!(
+            self.backward,
+            (0..).zip(&self.sources).filter(|(slot, source)| (slot + 1..u32::MAX).contains(&source.0)).count()
+        );
         assert_eq!(listed, self.sources.iter().filter_map(|source| source.some()).count());
     }
 }

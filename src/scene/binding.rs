@@ -138,7 +138,7 @@ impl Scene {
         self.mark_inheritance(slot);
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_inheritance(&mut self, slot: Slot) {
         self.flags.mark(&self.graph, slot);
         self.attributes.mark(slot);

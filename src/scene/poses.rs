@@ -76,7 +76,7 @@ impl Scene {
         check_length("poses", objects.len(), poses.len())?;
         if !self.transforms.set_poses(&self.slots, objects, poses) {
             for (&object, pose) in objects.iter().zip(poses) {
-                self.check_pose(object, pose.as_ref().len(), bulk::check(pose.as_ref()).err())?;
+                self.check_pose(object, pose.as_ref().len(), bulk::check(None, pose.as_ref()).err())?;
             }
         }
         Ok(())

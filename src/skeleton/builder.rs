@@ -73,7 +73,7 @@ impl SkeletonBuilder {
         };
         let parents = all().map(|declared| declared.parent.as_ref().map(find_bone).transpose());
         compiled.parents = parents.collect::<Result<_>>()?;
-        compiled.order = parents_first(&compiled.parents[..self.bones.len()])
+        compiled.order = by_depth(&compiled.parents[..self.bones.len()])
             .map_err(|bone| Error::BoneCycle(Skeleton::label(&compiled.names[bone], bone)))?;
         Ok(Skeleton(Arc::new(compiled)))
     }
@@ -91,8 +91,8 @@ impl Declared {
     }
 }
 
-/// Each bone with its parent, parents first, or a bone that no root leads to.
-fn parents_first(parents: &[Option<u32>]) -> Result<Vec<(u32, u32)>, usize> {
+/// Each bone with its parent, roots first, or a bone that no root leads to.
+fn by_depth(parents: &[Option<u32>]) -> Result<Vec<(u32, u32)>, usize> {
     let mut children = vec![Vec::new(); parents.len()];
     let mut order = Vec::with_capacity(parents.len());
     for (bone, parent) in (0..).zip(parents) {
@@ -105,10 +105,6 @@ fn parents_first(parents: &[Option<u32>]) -> Result<Vec<(u32, u32)>, usize> {
     while let Some(&(bone, _)) = order.get(cursor) {
         order.append(&mut children[bone as usize]);
         cursor += 1;
-    }
-    if order.iter().all(|&(bone, parent)| parent < bone || parent == ROOT) {
-        // The order of memory is the fastest.
-        order.sort_unstable();
     }
     children.iter().position(|left| !left.is_empty()).map_or(Ok(order), Err)
 }

@@ -32,7 +32,7 @@ struct Compiled {
     rest: Vec<Transform>,
     /// Each socket's offset from its bone.
     offsets: Vec<Transform>,
-    /// Each bone with its parent, parents first.
+    /// Each bone with its parent, by depth, so that neighbours seldom wait for each other's result.
     order: Vec<(u32, u32)>,
 }
 

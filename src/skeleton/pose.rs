@@ -2,8 +2,9 @@
 
 use glam::{Affine3A, Quat};
 
-use super::Skeleton;
-use crate::store::{clone_by_field, vectorised, work};
+use super::{ROOT, Skeleton};
+use crate::simd::{Wide, vectorised};
+use crate::store::{clone_by_field, work};
 use crate::values::bulk;
 use crate::values::matrix::Matrix;
 use crate::values::transform::Transform;
@@ -28,14 +29,19 @@ impl Pose {
         let rows = || vec![Matrix::IDENTITY; skeleton.bone_count()];
         let (in_model_space, collapsed) = (Vec::new(), Vec::new());
         let mut pose = Self { skeleton: skeleton.clone(), locals: rows(), in_model_space, collapsed, worlds: rows() };
-        pose.set_locals(skeleton.rest_pose(), true);
+        pose.set_locals(None, skeleton.rest_pose(), true);
         pose
     }
 
     #[inline(always)]
-    pub fn set_locals(&mut self, transforms: &[Transform], may_collapse: bool) {
+    pub fn set_locals(&mut self, wide: Option<Wide>, transforms: &[Transform], may_collapse: bool) {
         let locals = &mut self.locals[..transforms.len()];
-        bulk::convert(transforms, |bone, matrix| locals[bone] = matrix);
+        bulk::convert(
+            wide,
+            transforms,
+            #[inline(always)]
+            |bone, matrix| locals[bone] = matrix,
+        );
         self.in_model_space.clear();
         self.collapsed.clear();
         if may_collapse {
@@ -100,20 +106,36 @@ impl Pose {
     #[inline(never)]
     pub fn evaluate(&self, root: &Matrix, shared: impl Fn(usize) -> Option<Matrix>, worlds: &mut [Matrix]) {
         work::count(worlds.len());
-        let (order, in_model_space) = (&self.skeleton.0.order[..], &self.in_model_space[..]);
-        vectorised(
-            #[inline(always)]
-            move || {
-                let locals = &self.locals[..worlds.len()];
-                for &(bone, parent) in order {
-                    let bone = bone as usize;
-                    let parent = worlds.get(parent as usize).filter(|_| in_model_space.get(bone) != Some(&true));
-                    worlds[bone] = match shared(bone) {
-                        Some(world) => world,
-                        None => parent.unwrap_or(root) * &locals[bone],
-                    };
-                }
-            },
-        );
+        let order = &self.skeleton.0.order[..];
+        if self.in_model_space.is_empty() {
+            vectorised(
+                #[inline(always)]
+                |wide| place_bones(wide, order.iter().copied(), root, &self.locals, shared, worlds),
+            );
+        } else {
+            let order = order
+                .iter()
+                .map(|&(bone, parent)| (bone, if self.in_model_space[bone as usize] { ROOT } else { parent }));
+            place_bones(None, order, root, &self.locals, shared, worlds);
+        }
+    }
+}
+
+#[inline(always)]
+fn place_bones(
+    wide: Option<Wide>,
+    order: impl Iterator<Item = (u32, u32)>,
+    root: &Matrix,
+    locals: &[Matrix],
+    shared: impl Fn(usize) -> Option<Matrix>,
+    worlds: &mut [Matrix],
+) {
+    let locals = &locals[..worlds.len()];
+    for (bone, parent) in order {
+        let bone = bone as usize;
+        worlds[bone] = match shared(bone) {
+            Some(world) => world,
+            None => worlds.get(parent as usize).unwrap_or(root).times(wide, &locals[bone]),
+        };
     }
 }

@@ -1,15 +1,15 @@
 //! Containers indexed by slot, and the means to run over them fast.
 
-mod cpu;
 mod slot_set;
 mod slots;
 mod table;
+mod threads;
 pub(crate) mod work;
 
-pub(crate) use cpu::{share_out, threads_for, vectorised};
 pub(crate) use slot_set::{SlotSet, bits};
 pub(crate) use slots::Slots;
 pub(crate) use table::Table;
+pub(crate) use threads::{share_out, threads_for};
 
 /// Implements `Clone` field by field, so that `clone_from` reuses memory; a derived one does not.
 /// Fields after the semicolon are scratch space, which is not copied.

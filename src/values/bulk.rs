@@ -1,79 +1,146 @@
-//! Checking and converting many transforms, four to a vector.
+//! Checking and converting many transforms, one to each lane of a vector.
 
-use glam::{BVec4A, Mat4, Vec4};
+use glam::{Vec3Swizzles, Vec4};
 
 use super::matrix::Matrix;
 use super::transform::{Transform, USABLE, compose, length_squared};
+use crate::simd::{Vector, Wide};
 
 /// A scale below this is taken to have wiped out its axis.
-pub(crate) const COLLAPSED: f32 = 1e-6;
-
-#[inline(always)]
-fn transpose([a, b, c, d]: [Vec4; 4]) -> [Vec4; 4] {
-    let m = Mat4::from_cols(a, b, c, d).transpose();
-    [m.x_axis, m.y_axis, m.z_axis, m.w_axis]
-}
-
-/// The translation, then the X scale.
-#[inline(always)]
-fn front(t: &Transform) -> Vec4 {
-    t.translation.extend(t.scale.x)
-}
-
-/// The Z translation, then the scale.
-#[inline(always)]
-fn back(t: &Transform) -> Vec4 {
-    Vec4::new(t.translation.z, t.scale.x, t.scale.y, t.scale.z)
-}
-
-#[inline(always)]
-fn rotations([a, b, c, d]: &[Transform; 4]) -> [Vec4; 4] {
-    transpose([a.rotation.into(), b.rotation.into(), c.rotation.into(), d.rotation.into()])
-}
-
-/// Whether any transform has a collapsed axis, or the index of the first that gives no finite matrix.
-#[inline(always)]
-pub(crate) fn check(transforms: &[Transform]) -> Result<bool, usize> {
-    let (fours, rest) = transforms.as_chunks::<4>();
-    let (mut usable, mut size, mut least) = (BVec4A::TRUE, Vec4::ZERO, Vec4::ONE);
-    for four in fours {
-        let length = length_squared(rotations(four));
-        usable &= length.cmpge(Vec4::splat(*USABLE.start())) & length.cmple(Vec4::splat(*USABLE.end()));
-        let (mut sum, mut min) = (Vec4::ZERO, Vec4::ONE);
-        for transform in four {
-            sum += front(transform).abs() + back(transform).abs();
-            min = min.min(back(transform).abs());
-        }
-        size += sum;
-        least = least.min(min);
-    }
-    // NaN fails this too. Whatever the quick test cannot vouch for is converted to find out.
-    let doubtful = if usable.all() && size.cmplt(Vec4::splat(1e37)).all() { rest } else { transforms };
-    match doubtful.iter().position(|transform| !Matrix::from(transform).is_finite()) {
-        Some(index) => Err(transforms.len() - doubtful.len() + index),
-        None => Ok(least.with_x(1.0).min_element() < COLLAPSED || rest.iter().any(is_collapsed)),
-    }
-}
+const COLLAPSED: f32 = 1e-6;
 
 #[inline]
 pub(crate) fn is_collapsed(transform: &Transform) -> bool {
     transform.scale.abs().min_element() < COLLAPSED
 }
 
-/// Calls `store` with the index and matrix of each transform, in order. They must have passed [`check`].
+/// Whether any transform has a collapsed axis, or the index of the first that gives no finite matrix.
 #[inline(always)]
-pub(crate) fn convert(transforms: &[Transform], mut store: impl FnMut(usize, Matrix)) {
-    let (fours, rest) = transforms.as_chunks::<4>();
-    for (index, four @ [a, b, c, d]) in fours.iter().enumerate() {
-        let [tx, ty, tz, sx] = transpose([front(a), front(b), front(c), front(d)]);
-        let [_, _, sy, sz] = transpose([back(a), back(b), back(c), back(d)]);
-        let [x, y, z] = compose([tx, ty, tz], rotations(four), [sx, sy, sz], Vec4::ONE, Vec4::splat(2.0));
-        let (x, y, z) = (transpose(x), transpose(y), transpose(z));
-        for lane in 0..4 {
-            store(index * 4 + lane, Matrix([x[lane], y[lane], z[lane]]));
+pub(crate) fn check(wide: Option<Wide>, transforms: &[Transform]) -> Result<bool, usize> {
+    let quick = match wide {
+        Some(wide) if transforms.len() >= 8 => screen(wide, transforms),
+        _ if transforms.len() >= 4 => screen(Vec4::ZERO, transforms),
+        _ => None,
+    };
+    quick.map_or_else(|| check_each(transforms), Ok)
+}
+
+#[inline(never)]
+fn check_each(transforms: &[Transform]) -> Result<bool, usize> {
+    let bad = transforms.iter().position(|transform| !Matrix::from(transform).is_finite());
+    bad.map_or_else(|| Ok(transforms.iter().any(is_collapsed)), Err)
+}
+
+/// Calls `store` with the index and matrix of each transform, which must have passed [`check`].
+/// It goes in order, except that the last few may come twice.
+#[inline(always)]
+pub(crate) fn convert(wide: Option<Wide>, transforms: &[Transform], mut store: impl FnMut(usize, Matrix)) {
+    match wide {
+        Some(wide) if transforms.len() >= 8 => convert_blocks(wide, transforms, store),
+        _ if transforms.len() >= 4 => convert_blocks(Vec4::ZERO, transforms, store),
+        _ => transforms.iter().enumerate().for_each(|(index, transform)| store(index, transform.into())),
+    }
+}
+
+/// The starts of blocks that fill a vector. The last overlaps its neighbour rather than fall short.
+#[inline(always)]
+fn blocks<V: Vector>(count: usize) -> impl Iterator<Item = usize> {
+    let lanes = 4 * V::GROUPS;
+    (0..count.div_ceil(lanes)).map(move |block| (block * lanes).min(count - lanes))
+}
+
+/// Of one block: the rotations, the translations with the X scale, and the other two scales twice.
+#[inline(always)]
+fn load<V: Vector>(zero: V, block: &[Transform]) -> [[V; 4]; 3] {
+    let block = &block[..4 * V::GROUPS];
+    let mut fields = [[zero; 4]; 3];
+    for lane in 0..4 {
+        let of = |group: usize| &block[4 * group + lane];
+        fields[0][lane] = zero.pack(|group| of(group).rotation.into());
+        fields[1][lane] = zero.pack(|group| of(group).translation.extend(of(group).scale.x));
+        fields[2][lane] = zero.pack(|group| of(group).scale.yzyz());
+    }
+    fields
+}
+
+/// As [`check`], if it is plain that all are sound.
+#[inline(always)]
+fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> Option<bool> {
+    let one = zero.pack(|_| Vec4::ONE);
+    let (mut size, mut shortest, mut least_front, mut least_back) = (zero, one, one, one);
+    for start in blocks::<V>(transforms.len()) {
+        let [rotations, [a, b, c, d], [e, f, g, h]] = load(zero, &transforms[start..]);
+        let [a, b, c, d, e, f, g, h] = [a.abs(), b.abs(), c.abs(), d.abs(), e.abs(), f.abs(), g.abs(), h.abs()];
+        let length = length_squared(V::transpose(rotations));
+        size = size + (((a + b) + (c + d)) + ((e + f) + (g + h)) + length);
+        shortest = shortest.min(length);
+        least_front = least_front.min(a.min(b).min(c.min(d)));
+        least_back = least_back.min(e.min(f).min(g.min(h)));
+    }
+    let (mut sound, mut collapses) = (true, false);
+    for group in 0..V::GROUPS {
+        // A NaN anywhere has reached the sum, and fails this.
+        sound &= size.group(group).cmplt(Vec4::splat(*USABLE.end())).all()
+            && shortest.group(group).min_element() >= *USABLE.start();
+        collapses |= least_back.group(group).with_w(least_front.group(group).w).min_element() < COLLAPSED;
+    }
+    sound.then_some(collapses)
+}
+
+#[inline(always)]
+fn convert_blocks<V: Vector>(zero: V, transforms: &[Transform], mut store: impl FnMut(usize, Matrix)) {
+    let one = zero.pack(|_| Vec4::ONE);
+    for start in blocks::<V>(transforms.len()) {
+        let [rotations, fronts, backs] = load(zero, &transforms[start..]);
+        let ([tx, ty, tz, sx], [sy, sz, _, _]) = (V::transpose(fronts), V::transpose(backs));
+        let [x, y, z] = compose([tx, ty, tz], V::transpose(rotations), [sx, sy, sz], one, one + one);
+        // Left to see through the shuffles, the compiler redoes them lane by lane, at twice the cost.
+        let rows = [V::transpose(x), V::transpose(y), V::transpose(z)];
+        let [x, y, z] = std::hint::black_box(&rows);
+        for group in 0..V::GROUPS {
+            let matrix = |lane: usize| Matrix([x[lane].group(group), y[lane].group(group), z[lane].group(group)]);
+            let first = start + 4 * group;
+            store(first, matrix(0));
+            store(first + 1, matrix(1));
+            store(first + 2, matrix(2));
+            store(first + 3, matrix(3));
         }
     }
-    for (index, transform) in rest.iter().enumerate() {
-        store(fours.len() * 4 + index, transform.into());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_width_gives_the_same_bits_and_finds_the_same_faults() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut four = || Vec4::from_array([(); 4].map(|()| rng.f32() * 4.0 - 2.0));
+        for count in 1..20 {
+            let random = |_| Transform {
+                rotation: glam::Quat::from_vec4(four()),
+                translation: four().truncate(),
+                scale: four().truncate(),
+            };
+            let transforms: Vec<_> = (0..count).map(random).collect();
+            for wide in [None, crate::simd::vectorised(|wide| wide)] {
+                let mut matrices = vec![Matrix::IDENTITY; count];
+                convert(wide, &transforms, |index, matrix| matrices[index] = matrix);
+                assert!(
+                    matrices.iter().zip(&transforms).all(|(matrix, transform)| matrix.same_bits(&transform.into()))
+                );
+                assert!(
+                    matrices.windows(2).all(|pair| pair[0].times(wide, &pair[1]).same_bits(&(&pair[0] * &pair[1])))
+                );
+                assert_eq!(check(wide, &transforms), Ok(false));
+                for index in 0..count {
+                    let mut spoiled = transforms.clone();
+                    spoiled[index].scale[index % 3] = 0.0;
+                    assert_eq!(check(wide, &spoiled), Ok(true));
+                    spoiled[index].rotation = spoiled[index].rotation * [0.0, 1e20, f32::NAN][index % 3];
+                    assert_eq!(check(wide, &spoiled), Err(index));
+                }
+            }
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Mul;
 
-use glam::{Affine3A, BVec4A, Mat3A, Mat4, Vec3A, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec4};
+
+use crate::simd::{Vector, Wide};
 
 /// An affine transform as three rows: 48 bytes to `Affine3A`'s 64, and 9 multiplications to its 12.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +28,14 @@ impl Matrix {
     #[inline]
     pub fn translation(&self) -> Vec3A {
         Vec3A::new(self.0[0].w, self.0[1].w, self.0[2].w)
+    }
+
+    /// `self * other`, two rows at a time if there is a vector for that.
+    #[inline(always)]
+    pub fn times(&self, wide: Option<Wide>, other: &Self) -> Self {
+        let Some(wide) = wide else { return self * other };
+        let two = rows_times(wide.pack(|row| self.0[row]), other);
+        Self([two.group(0), two.group(1), rows_times(self.0[2], other)])
     }
 
     /// The same, moved by `offset` in world axes.
@@ -73,11 +83,15 @@ impl Mul for &Matrix {
     type Output = Matrix;
 
     #[inline(always)]
-    fn mul(self, Matrix([x, y, z]): &Matrix) -> Matrix {
-        const LAST: BVec4A = BVec4A::new(false, false, false, true);
-        let row = |r: Vec4| (r.xxxx() * *x + r.yyyy() * *y) + (r.zzzz() * *z + Vec4::select(LAST, r, Vec4::ZERO));
-        Matrix([row(self.0[0]), row(self.0[1]), row(self.0[2])])
+    fn mul(self, other: &Matrix) -> Matrix {
+        Matrix([rows_times(self.0[0], other), rows_times(self.0[1], other), rows_times(self.0[2], other)])
     }
+}
+
+#[inline(always)]
+fn rows_times<V: Vector>(rows: V, Matrix([a, b, c]): &Matrix) -> V {
+    let [x, y, z, w] = rows.spread();
+    (x * rows.pack(|_| *a) + y * rows.pack(|_| *b)) + (z * rows.pack(|_| *c) + w)
 }
 
 impl From<Affine3A> for Matrix {

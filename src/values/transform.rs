@@ -1,16 +1,17 @@
 //! Translation, rotation and scale.
 
-use std::ops::{Add, Div, Mul, RangeInclusive, Sub};
+use std::ops::RangeInclusive;
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
 
 use super::matrix::Matrix;
+use crate::simd::Lanes;
 
 /// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up and -Z forward.
 ///
 /// The rotation need not be of unit length: it is normalised on the way in.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(C)] // Bulk writes load translation and scale as two overlapping vectors.
+#[repr(C)] // Bulk writes load the translation and the X scale as one vector.
 pub struct Transform {
     /// Applied second.
     pub rotation: Quat,
@@ -100,14 +101,6 @@ impl From<&Transform> for Matrix {
 
 /// The squared lengths of the quaternions that can be normalised.
 pub(super) const USABLE: RangeInclusive<f32> = 1e-30..=1e30;
-
-/// One number, or one from each of several transforms. Both give the same bits.
-pub(super) trait Lanes:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
-}
-
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Lanes for T {}
 
 #[inline(always)]
 pub(super) fn length_squared<F: Lanes>([x, y, z, w]: [F; 4]) -> F {

@@ -46,7 +46,7 @@ fn weigh(worlds: impl Iterator<Item = Affine3A>) -> f64 {
 }
 
 /// Median milliseconds of the plain loop, bindery, and the better of this build's two Bevys.
-/// They take turns, each with a few frames to warm the caches and then some that count.
+/// They take turns, each with frames to warm the caches and then frames that count.
 fn measure(row: &str) -> [f64; 3] {
     let Workload { layout, mut next_frame } = workload(row);
     let mut contenders: [Box<dyn Contender>; 4] = [
@@ -58,7 +58,7 @@ fn measure(row: &str) -> [f64; 3] {
     let (rounds, warm, counted) = match row {
         "hub" => (3, 0, 1),
         "big" => (4, 2, 4),
-        _ => (12, 4, 10),
+        _ => (4, 50, 30),
     };
     let mut times: [Vec<Duration>; 4] = Default::default();
     for _ in 0..rounds {
