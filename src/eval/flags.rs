@@ -67,7 +67,7 @@ impl FlagColumn {
     }
 
     /// For an object whose edges have changed.
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, graph: &Graph, slot: Slot) {
         // Most edges change no flag. If the source's are stale, spreading will reach this object.
         let (packed, source) = (self.packed[slot], graph.tree.source(slot));

@@ -21,7 +21,7 @@ pub(super) struct Stale {
 clone_by_field!(Stale { marks, wide_from; descent, seeds, stack });
 
 /// Past one object in this many, a pass over all slots beats following the lists.
-const WIDE: usize = 6;
+const WIDE: usize = 3;
 
 impl Stale {
     /// Marks every dependent of a marked object, and returns how many are marked. It gives up

@@ -131,8 +131,9 @@ impl Graph {
         match placing {
             Placing::Simple(source, grip) if self.rich(slot).is_none() => {
                 self.tree.set_source(slot, source);
-                self.grips[slot] = grip;
-                self.unusual[Lane::Place as usize].set(slot, grip.bone().is_some());
+                if std::mem::replace(&mut self.grips[slot], grip).bone().is_some() != grip.bone().is_some() {
+                    self.unusual[Lane::Place as usize].set(slot, grip.bone().is_some());
+                }
             }
             placing => self.set_placing_rich(slot, placing, slots),
         }

@@ -150,7 +150,10 @@ impl Scene {
     fn resolve(&self, anchor: &mut Anchor) -> Result<()> {
         self.slots.find(anchor.object)?;
         if let Some(bone) = &mut anchor.bone {
-            *bone = BoneRef::Index(self.find_bone(anchor.object, bone)?.1);
+            let index = self.find_bone(anchor.object, bone)?.1;
+            if let BoneRef::Name(_) = bone {
+                *bone = BoneRef::Index(index);
+            }
         }
         Ok(())
     }

@@ -18,12 +18,20 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T> {
     serde_json::from_slice(text).map_err(|error| match syntax(text) {
         _ if matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => Error::file("the text is UTF-16; save it as UTF-8"),
         Err(syntax) if is_cut_off() => Error::file(format!("the JSON is cut off at line {}", syntax.line())),
+        Err(syntax) if is_at_nan(text, &syntax) => Error::file(format!("NaN or infinity at line {}", syntax.line())),
         Err(syntax) => Error::file(format!("not valid JSON: {syntax}")),
         Ok(_) => {
             let again = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(text));
             again.err().map_or(Error::file(error), Error::file)
         }
     })
+}
+
+/// Python and others write these, although JSON has no such numbers.
+fn is_at_nan(text: &[u8], error: &serde_json::Error) -> bool {
+    let line = text.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
+    let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+    rest.is_some_and(|rest| rest.starts_with(b"NaN") || rest.starts_with(b"Infinity"))
 }
 
 /// An integer, which text may also spell `1.0` or `1e0`.

@@ -217,6 +217,9 @@ fn a_broken_file_names_the_cause() {
     assert_refused("/objects/3/binder/base/anchor/bone", json!({"name": "grap"}), &["0v3", "did you mean \"grip\""]);
     assert_refused("/objects/0/binder", json!({"base": {"anchor": {"object": "0v3"}}}), &["cycle", "0v3 on 2v1"]);
     assert_refused("/objects/0/local/0", Value::Null, &["objects[0].local", "null"]);
+    for number in ["NaN", "-Infinity"] {
+        assert_fails(Scene::from_json(JSON_V1.replacen("10.0", number, 1)), &["NaN or infinity at line"]);
+    }
     assert_refused("/objects/0/pose/skeleton", json!(1), &["2v1", "no skeleton 1"]);
     assert_refused("/objects/0/pose/bones", json!([]), &["2v1", "expected 3"]);
     assert_refused("/objects/0/pose/bones/1/model_space", json!(true), &["2v1", "model space"]);
