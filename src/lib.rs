@@ -35,3 +35,25 @@ pub use values::material::{AlphaMode, Handle, Material};
 pub use values::rect::{ClipRect, Rect};
 pub use values::transform::Transform;
 pub use values::view_distance::ViewDistance;
+
+/// Compiles and runs the listings in `docs/`.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/binders.md")]
+    mod binders {}
+    #[doc = include_str!("../docs/skeletons.md")]
+    mod skeletons {}
+    #[doc = include_str!("../docs/inheritance.md")]
+    mod inheritance {}
+    #[doc = include_str!("../docs/drawing.md")]
+    mod drawing {}
+    #[cfg(feature = "gltf")]
+    #[doc = include_str!("../docs/gltf.md")]
+    mod gltf {}
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../docs/saving.md")]
+    mod saving {}
+    #[cfg(feature = "bevy")]
+    #[doc = include_str!("../docs/bevy.md")]
+    mod bevy {}
+}

@@ -1,4 +1,5 @@
 //! Binders for Bevy entities: add [`BinderyPlugin`], then insert [`BoundTo`] on a prop.
+//! Needs the feature `bevy`.
 //!
 //! ```
 //! # use {bevy_app::App, bevy_transform::prelude::*};

@@ -1,6 +1,6 @@
 //! Turning an object toward a point.
 
-use glam::{Affine3A, Mat3A, Vec3A};
+use glam::{Affine3A, Mat3A, Quat, Vec3A};
 
 use crate::values::binder::Aim;
 use crate::values::matrix::{axes_from, unit};
@@ -32,20 +32,29 @@ pub(super) fn aimed(world: Affine3A, aim: &Aim, target: Vec3A) -> Affine3A {
 /// From one direction to another, unless either has no length. Where they are opposite, it turns
 /// about what is nearest to `pivot`.
 #[inline(always)]
-fn shortest_turn(mut from: Vec3A, mut to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
-    let lengths = (from.length_squared() * to.length_squared()).sqrt();
-    // A quaternion of any length.
-    let (mut axis, mut w) = (from.cross(to), lengths + from.dot(to));
-    if !((1e-9..1e9).contains(&lengths) && w > 0.02 * lengths) {
-        // Near a half turn, `w` has no precision left, but the sum of the unit vectors has.
-        (from, to) = (unit(from)?, unit(to)?);
-        (axis, w) = (from.cross(from + to), 0.5 * (from + to).length_squared());
-        if w < 5e-11 {
-            (axis, w) = (axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis), 0.0);
-        }
+fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
+    let (lengths, along, across) = ((from.length_squared() * to.length_squared()).sqrt(), from.dot(to), from.cross(to));
+    if !((1e-9..1e9).contains(&lengths) && along > -0.98 * lengths) {
+        return careful_turn(unit(from)?, unit(to)?, pivot).into();
     }
-    let twice = axis * (2.0 / (axis.length_squared() + w * w));
-    let (turned, diagonal) = (twice * w, 1.0 - twice.dot(axis));
-    let column = |own: Vec3A, along: f32| twice * along + own * diagonal + turned.cross(own);
-    Some(Mat3A::from_cols(column(Vec3A::X, axis.x), column(Vec3A::Y, axis.y), column(Vec3A::Z, axis.z)))
+    // Rodrigues' formula.
+    let (cosine, sines, bend) = (along / lengths, across / lengths, across / (lengths * (lengths + along)));
+    Some(Mat3A::from_cols(
+        bend * across.x + Vec3A::new(cosine, sines.z, -sines.y),
+        bend * across.y + Vec3A::new(-sines.z, cosine, sines.x),
+        bend * across.z + Vec3A::new(sines.y, -sines.x, cosine),
+    ))
+}
+
+/// Near a half turn, one plus the cosine has no precision left, but the sum of the unit vectors has.
+#[cold]
+fn careful_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Mat3A {
+    let (sum, about) =
+        (from + to, || axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis));
+    let quat = if sum.length_squared() > 1e-10 {
+        from.cross(sum).extend(0.5 * sum.length_squared())
+    } else {
+        about().extend(0.0)
+    };
+    Mat3A::from_quat(Quat::from_vec4(quat.normalize()))
 }

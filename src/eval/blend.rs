@@ -14,7 +14,9 @@ pub(super) struct Blend {
     count: usize,
     last: Affine3A,
     translation: Vec3A,
-    stretch: Mat3A,
+    /// The stretch is the sum of these two. Most places need only the first.
+    scale: f32,
+    stretch: Option<Mat3A>,
     rotations: Mat3A,
     /// The same sum, for three sources or more: in `f32`, their order would decide a tie.
     exact: Option<DMat3>,
@@ -25,17 +27,32 @@ impl Blend {
     pub fn new(sources: &[BlendSource]) -> Self {
         let factor = sources.iter().map(|source| f64::from(source.weight)).sum::<f64>().recip();
         let (zero, exact) = (Mat3A::ZERO, (sources.len() > 2).then_some(DMat3::ZERO));
-        Self { factor, count: 0, last: Affine3A::ZERO, translation: Vec3A::ZERO, stretch: zero, rotations: zero, exact }
+        Self {
+            factor,
+            count: 0,
+            last: Affine3A::ZERO,
+            translation: Vec3A::ZERO,
+            scale: 0.0,
+            stretch: None,
+            rotations: zero,
+            exact,
+        }
     }
 
-    /// Takes each source whose weight is above zero, with the rotation in its place.
+    /// Takes each source whose weight is above zero. `rotation` finds the one in a stretched place.
     #[inline(always)]
-    pub fn add(&mut self, place: Affine3A, rotation: Mat3A, weight: f32) {
+    pub fn add(&mut self, place: Affine3A, weight: f32, rotation: impl FnOnce() -> Mat3A) {
         let share = (f64::from(weight) * self.factor) as f32;
-        let weighted = rotation * share;
         (self.count, self.last) = (self.count + 1, place);
         self.translation += place.translation * share;
-        self.stretch += weighted.transpose() * place.matrix3;
+        let weighted = if let Some(scale) = even_scale(place.matrix3) {
+            self.scale += scale * share;
+            place.matrix3 * (share / scale)
+        } else {
+            let weighted = rotation() * share;
+            *self.stretch.get_or_insert(Mat3A::ZERO) += weighted.transpose() * place.matrix3;
+            weighted
+        };
         self.rotations += weighted;
         if let Some(exact) = &mut self.exact {
             *exact += weighted.as_dmat3();
@@ -57,8 +74,21 @@ impl Blend {
         } else {
             principal(self.exact.unwrap_or_else(|| self.rotations.as_dmat3()))
         };
-        Affine3A { matrix3: rotation * self.stretch, translation: self.translation }
+        let scaled = rotation * self.scale;
+        Affine3A {
+            matrix3: self.stretch.map_or(scaled, |stretch| scaled + rotation * stretch),
+            translation: self.translation,
+        }
     }
+}
+
+/// The scale of a matrix that, within rounding, only rotates and scales evenly.
+#[inline(always)]
+fn even_scale(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Option<f32> {
+    let square = z.length_squared();
+    let scale = square.sqrt();
+    let error = (x.cross(y) - z * scale).abs() + (y.cross(z) - x * scale).abs();
+    (error.cmplt(Vec3A::splat(4e-6 * square)).all() && square > 1e-20).then_some(scale)
 }
 
 /// Squares Σ w·qqᵀ, whose trace is 1, until one eigenvector is left. If several tie, the result is

@@ -161,11 +161,9 @@ impl<'a> Anchors<'a> {
                     if source.offset != Affine3A::IDENTITY {
                         place *= source.offset;
                     }
-                    let rotation = match orientation(place.matrix3) {
-                        Some(rotation) => rotation,
-                        None => self.rotation_of_flat(source, binder.follow),
-                    };
-                    blend.add(place, rotation, source.weight);
+                    let rotation =
+                        || orientation(place.matrix3).unwrap_or_else(|| self.rotation_of_flat(source, binder.follow));
+                    blend.add(place, source.weight, rotation);
                 }
                 blend.mean()
             }

@@ -108,14 +108,10 @@ impl Sweep<'_> {
             let source = graph.tree.sources()[slot.index()];
             let is_plain = self.special(slot.index() / 64, rule) >> (slot.0 % 64) & 1 == 0;
             let mut waits_for = self.is_pending(source).then_some(source);
-            if self.is_share {
-                if self.is_outside(source)
-                    || waits_for.is_some_and(|source| source < first)
-                    || graph.rich(slot).is_some()
-                {
-                    self.stack.clear();
-                    return false;
-                }
+            let was_left = waits_for.is_some_and(|source| source < first);
+            if self.is_share && (self.is_outside(source) || was_left || graph.rich(slot).is_some()) {
+                self.stack.clear();
+                return false;
             }
             if !is_plain && waits_for.is_none() {
                 waits_for = graph.side(R::LANE).sources(slot).find(|&source| self.is_pending(source));
@@ -151,12 +147,14 @@ impl Sweep<'_> {
         descent.push(graph.tree.links(top).first);
         descent.run(&graph.tree, usize::MAX, |slot| {
             let (word, bit) = (slot.index() / 64, 1 << (slot.0 % 64));
-            let is_plain = (graph.unusual(R::LANE).word(word) | rule.special(word)) & bit == 0;
-            if is_plain {
+            // Below an object that was only posed, some are not stale.
+            let waiting = pending.get(word).copied().unwrap_or(0);
+            let is_due = waiting & !(graph.unusual(R::LANE).word(word) | rule.special(word)) & bit != 0;
+            if is_due {
                 rule.plain(None)(slot.index(), Some(graph.tree.sources()[slot.index()].index()));
                 pending[word] &= !bit;
             }
-            is_plain
+            is_due
         });
     }
 }

@@ -1,19 +1,7 @@
 //! Skeletons, clips, skins and materials from glTF 2 files. Images and vertices are never read.
+//! Needs the feature `gltf`, which is on by default.
 //!
-//! ```no_run
-//! use bindery::{Binder, Place, Scene, Transform, gltf::Model};
-//!
-//! let (knight, sword) = (Model::load("Knight.glb")?, Model::load("sword.gltf")?);
-//! let mut scene = Scene::new();
-//! let hero = knight.spawn(&mut scene, Transform::IDENTITY)?.object;
-//! let blade = sword.spawn(&mut scene, Transform::IDENTITY)?.object;
-//! scene.bind(blade, Binder::to(hero).bone("handslot.r"), Place::Snap)?;
-//!
-//! let mut pose = knight.skeleton().rest_pose().to_vec();
-//! knight.clip("Walking_A")?.sample(0.25, &mut pose)?;
-//! scene.set_pose(hero, &pose)?;
-//! # Ok::<(), bindery::Error>(())
-//! ```
+//! [`Model::load`] a file, [`Model::spawn`] it, and [`Clip::sample`] its clips into poses.
 
 mod accessor;
 mod clip;

@@ -18,7 +18,7 @@ use crate::values::json;
 
 /// # Saving
 ///
-/// A scene is also [`Serialize`] and [`Deserialize`], for any other format. A loaded scene has the
+/// These need the feature `serde`. A scene is also [`Serialize`] and [`Deserialize`], for any other format. A loaded scene has the
 /// same ids, living and dead, and gives the same bits. Its first update reports every object as spawned.
 impl Scene {
     /// The scene as JSON. Fails, naming the type, if it holds an attribute or a custom binder that

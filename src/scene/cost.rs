@@ -94,6 +94,20 @@ fn a_cycle_check_costs_the_smaller_side() {
 }
 
 #[test]
+fn a_pose_costs_nothing_below_dependents_that_are_not_on_bones() {
+    let mut scene = Scene::new();
+    let ids = objects(&mut scene, 10_000);
+    let (sword, hero) = (ids[0], ids[1]);
+    scene.set_skeleton(hero, &crate::Skeleton::builder().bone("hand", None, STEP).build().unwrap()).unwrap();
+    scene.bind(sword, Binder::to(hero).bone("hand"), Place::Snap).unwrap();
+    ids[1..].windows(2).for_each(|pair| bind(&mut scene, pair[1], pair[0]));
+    for frame in 0..3 {
+        scene.set_pose(hero, &[STEP]).unwrap();
+        assert!(steps(|| _ = scene.update()) < 20 || frame < 2);
+    }
+}
+
+#[test]
 fn an_update_costs_what_changed_and_a_read_its_ancestors() {
     let mut scene = Scene::new();
     let ids = objects(&mut scene, 30_000);

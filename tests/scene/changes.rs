@@ -20,6 +20,16 @@ fn a_despawned_id_stays_an_error() -> Test {
     Ok(())
 }
 
+#[cfg(feature = "mint")]
+#[test]
+fn transforms_convert_to_and_from_mint() -> Test {
+    let mut scene = Scene::new();
+    let object = scene.spawn(Transform::from_translation(mint::Vector3 { x: 1.0, y: 2.0, z: 3.0 }.into()))?;
+    let matrix: mint::ColumnMatrix4<f32> = glam::Mat4::from(scene.world(object)?).into();
+    assert_eq!(matrix.w, [1.0, 2.0, 3.0, 1.0].into());
+    Ok(())
+}
+
 #[test]
 fn a_pose_moves_only_what_is_on_bones() -> Test {
     let mut scene = Scene::new();
