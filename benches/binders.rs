@@ -143,7 +143,7 @@ fn main() {
         (
             "clip rectangle",
             Channels::NONE,
-            |scene, id, value| scene.set_attribute(id, ClipRect(Rect::new(value, 0.0, 9.0, 9.0))),
+            |scene, id, value| scene.set_attribute(id, ClipRect(Rect::from_xywh(value, 0.0, 9.0, 9.0))),
             false,
         ),
         (

@@ -12,7 +12,7 @@ type Shape = fn(usize, &mut Rng) -> (Transform, Rect, u64);
 fn scattered(_: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
     (
         Transform::from_xyz(rng.f32() * 4000.0, rng.f32() * 4000.0, rng.f32()),
-        Rect::new(0.0, 0.0, 16.0, 16.0),
+        Rect::from_xywh(0.0, 0.0, 16.0, 16.0),
         rng.u64(..64),
     )
 }
@@ -20,10 +20,10 @@ fn scattered(_: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
 /// A panel, an icon and a label on it, and a badge on the icon.
 fn cells(item: usize, _: &mut Rng) -> (Transform, Rect, u64) {
     let parts = [
-        Rect::new(0.0, 0.0, 180.0, 44.0),
-        Rect::new(8.0, 6.0, 32.0, 32.0),
-        Rect::new(50.0, 16.0, 90.0, 12.0),
-        Rect::new(28.0, 24.0, 16.0, 16.0),
+        Rect::from_xywh(0.0, 0.0, 180.0, 44.0),
+        Rect::from_xywh(8.0, 6.0, 32.0, 32.0),
+        Rect::from_xywh(50.0, 16.0, 90.0, 12.0),
+        Rect::from_xywh(28.0, 24.0, 16.0, 16.0),
     ];
     (
         Transform::from_xyz((item / 4 % 20) as f32 * 180.0, (item / 80) as f32 * 44.0, 0.0),
@@ -34,14 +34,14 @@ fn cells(item: usize, _: &mut Rng) -> (Transform, Rect, u64) {
 
 fn backgrounds(item: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
     if item.is_multiple_of(100) {
-        (Transform::IDENTITY, Rect::new(0.0, 0.0, 4e3, 4e3), 99)
+        (Transform::IDENTITY, Rect::from_xywh(0.0, 0.0, 4e3, 4e3), 99)
     } else {
         scattered(item, rng)
     }
 }
 
 fn pile(item: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
-    (Transform::from_xyz(rng.f32(), rng.f32(), 0.0), Rect::new(0.0, 0.0, 16.0, 16.0), item as u64 % 7)
+    (Transform::from_xyz(rng.f32(), rng.f32(), 0.0), Rect::from_xywh(0.0, 0.0, 16.0, 16.0), item as u64 % 7)
 }
 
 fn main() {

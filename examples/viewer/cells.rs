@@ -6,7 +6,7 @@ use macroquad::prelude as mq;
 
 const CELL: Vec2 = Vec2::new(184.0, 44.0);
 const COLUMNS: usize = 5;
-const WINDOW: Rect = Rect::new(20.0, 100.0, 920.0, 480.0);
+const WINDOW: Rect = Rect::from_xywh(20.0, 100.0, 920.0, 480.0);
 
 pub struct Cells {
     scene: Scene,
@@ -36,9 +36,11 @@ impl Cells {
         let mut tree_order = Vec::new();
         for cell in 0..1000 {
             let corner = Vec2::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32) * CELL;
-            let (panel, icon) = (Rect::new(0.0, 0.0, CELL.x, CELL.y), Rect::new(8.0, 6.0, 32.0, 32.0));
-            let (label, badge) =
-                (Rect::new(50.0, 16.0, 40.0 + (cell * 37 % 80) as f32, 12.0), Rect::new(28.0, 24.0, 16.0, 16.0));
+            let (panel, icon) = (Rect::from_xywh(0.0, 0.0, CELL.x, CELL.y), Rect::from_xywh(8.0, 6.0, 32.0, 32.0));
+            let (label, badge) = (
+                Rect::from_xywh(50.0, 16.0, 40.0 + (cell * 37 % 80) as f32, 12.0),
+                Rect::from_xywh(28.0, 24.0, 16.0, 16.0),
+            );
             let mut binder = (Binder::to(content), Place::At(Transform::from_translation(corner.extend(0.0))));
             for (texture, rect) in [panel, icon, label, badge].into_iter().enumerate() {
                 let part = scene.spawn(Transform::IDENTITY)?;

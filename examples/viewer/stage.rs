@@ -115,8 +115,7 @@ impl Stage {
                 named("slot").chain(named("hand")).chain(named("head")).chain([cli::find_bone(&model, "0")?]).collect();
         }
         // What the model already holds there would hide the sword.
-        let held: Vec<_> = scene.dependents_on(instance.object, places[0])?.collect();
-        held.into_iter().try_for_each(|part| scene.hide(part))?;
+        scene.dependents_on(instance.object, places[0])?.try_for_each(|part| scene.hide(part))?;
         let size = scene.bone_worlds(instance.object)?.map(|bone| bone.translation.length()).fold(0.0, f32::max);
         let motion = cli::clip_or_first(&model, clip)?.cloned().map_or(Motion::Still, Motion::Clip);
         Self::new(scene, meshes, instance.object, places, if size > 0.0 { 1.7 * size } else { 2.0 }, motion)

@@ -106,10 +106,10 @@ impl Gathered {
             if sort == Sort::Material && !states.blends(material) {
                 self.opaque.push(Opaque { item, state, order, created });
             } else {
-                let (depth, group_order, group_created) = if sort.is_painter() {
+                let (depth, group_order, group_created, order) = if sort.is_painter() {
                     group(scene, sort, slot, drawable)
                 } else {
-                    (-camera.depth(world.translation()), 0, 0)
+                    (-camera.depth(world.translation()), 0, 0, order)
                 };
                 let (layer, piece) = (layer.0, self.pieces.len() as u32);
                 self.keys.push(Key {
@@ -127,9 +127,10 @@ impl Gathered {
     }
 }
 
-/// The y, order and age of the item's group. An item without one is its own.
+/// The y, order and age of the item's group, and its order within that. An item without a group is
+/// its own leader, and a leader is at 0.
 #[inline]
-fn group(scene: &Scene, sort: Sort, slot: Slot, drawable: &Drawable) -> (f32, i32, u64) {
+fn group(scene: &Scene, sort: Sort, slot: Slot, drawable: &Drawable) -> (f32, i32, u64, i32) {
     let (leader, order) = match drawable.group.filter(|&leader| scene.contains(leader)) {
         Some(leader) => (leader.slot(), scene.drawables.get(leader.slot()).map_or(0, |theirs| theirs.order)),
         None => (slot, drawable.order),
@@ -139,7 +140,7 @@ fn group(scene: &Scene, sort: Sort, slot: Slot, drawable: &Drawable) -> (f32, i3
         Sort::PainterByNegY => -scene.transforms.world(&scene.graph, leader).translation().y,
         _ => 0.0,
     };
-    (y, order, scene.slots.created(leader))
+    (y, order, scene.slots.created(leader), if leader == slot { 0 } else { drawable.order })
 }
 
 /// An integer that sorts as the number does. Both zeros tie.

@@ -98,10 +98,14 @@ mod tests {
     fn searching_stays_linear_under_backgrounds_and_in_piles() {
         let mut rng = fastrand::Rng::with_seed(1);
         let shapes: [fn(usize, f32, f32) -> Rect; 4] = [
-            |_, x, y| Rect::new(x, y, 3.0, 3.0),
-            |item, x, y| if item % 50 == 0 { Rect::new(0.0, 0.0, 1e3, 1e3) } else { Rect::new(x, y, 3.0, 3.0) },
-            |_, x, y| Rect::new(x / 1e3, y / 1e3, 3.0, 3.0),
-            |item, x, y| if item % 2 == 0 { Rect::new(0.0, y, 1e3, 0.01) } else { Rect::new(x, 0.0, 0.01, 1e3) },
+            |_, x, y| Rect::from_xywh(x, y, 3.0, 3.0),
+            |item, x, y| {
+                if item % 50 == 0 { Rect::from_xywh(0.0, 0.0, 1e3, 1e3) } else { Rect::from_xywh(x, y, 3.0, 3.0) }
+            },
+            |_, x, y| Rect::from_xywh(x / 1e3, y / 1e3, 3.0, 3.0),
+            |item, x, y| {
+                if item % 2 == 0 { Rect::from_xywh(0.0, y, 1e3, 0.01) } else { Rect::from_xywh(x, 0.0, 0.01, 1e3) }
+            },
         ];
         for shape in shapes {
             let (mut scene, mut list) = (Scene::new(), DrawList::new());

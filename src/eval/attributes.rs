@@ -214,7 +214,7 @@ trait AnyColumn: Any + Send + Sync {
     fn mark(&mut self, slot: Slot);
     fn reset(&mut self, slot: Slot);
     fn update(&mut self, graph: &Graph, changed: &mut SlotSet);
-    /// The resolved value, or without a graph the object's own.
+    /// The resolved value if it could be set as an own one, or without a graph the object's own.
     fn value(&self, graph: Option<&Graph>, slot: Slot) -> Option<Arc<dyn AnyValue>>;
     fn duplicate(&self) -> Box<dyn AnyColumn>;
     /// Becomes a copy of a column of the same type, or empty.
@@ -247,7 +247,7 @@ impl<T: Attribute> AnyColumn for Column<T> {
 
     fn value(&self, graph: Option<&Graph>, slot: Slot) -> Option<Arc<dyn AnyValue>> {
         Some(Arc::new(match graph {
-            Some(graph) => self.get(graph, slot)?.1,
+            Some(graph) => Some(self.get(graph, slot)?.1).filter(T::is_valid)?,
             None => self.own(slot)?.clone(),
         }))
     }

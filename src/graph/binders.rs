@@ -103,6 +103,16 @@ impl Graph {
         Some((self.tree.source(slot)?, theirs as usize))
     }
 
+    /// Whether `slot` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not count.
+    pub fn is_placed_on(&self, slot: Slot, source: Slot, wanted: impl Fn(Option<usize>) -> bool) -> bool {
+        match self.rich(slot) {
+            Some(rich) => {
+                rich.binder.base.anchors().any(|anchor| anchor.object.slot() == source && wanted(anchor.bone_index()))
+            }
+            None => self.tree.source(slot) == Some(source) && wanted(self.grip(slot).bone()),
+        }
+    }
+
     /// Whether `slot` moves when the pose of `source`, one of its placing sources, does.
     #[inline]
     pub fn reads_pose(&self, slot: Slot, source: Slot) -> bool {

@@ -31,16 +31,20 @@ pub(crate) fn sources_first<I: Iterator<Item = Slot>>(
 }
 
 impl Graph {
-    /// Whether the ways up from `slot` along placing edges are longer in all than `steps`.
+    /// Whether `slot` has more than about `steps` ancestors along placing edges. Costs no more than that.
     #[inline]
     pub fn is_deeper_than(&self, slot: Slot, steps: usize) -> bool {
         let mut stack: SmallVec<[Slot; 16]> = smallvec![slot];
+        // Ways can meet again only above a fork, so a plain chain needs no set.
+        let mut seen = FxHashSet::default();
         for _ in 0..steps {
             let Some(slot) = stack.pop() else { return false };
             work::count(1);
-            let main = self.tree.source(slot);
-            main.into_iter().for_each(|source| stack.push(source));
-            self.side(Lane::Place).sources(slot).filter(|&source| Some(source) != main).for_each(|s| stack.push(s));
+            if seen.is_empty() && !self.side(Lane::Place).has_sources(slot) {
+                stack.extend(self.tree.source(slot));
+            } else {
+                stack.extend(self.sources_in(Lane::Place, slot).filter(|&source| seen.insert(source)));
+            }
         }
         true
     }

@@ -13,7 +13,7 @@ use crate::skeleton::Skeleton;
 use crate::values::binder::Binder;
 use crate::values::channels::ChannelBinder;
 use crate::values::error::{Result, check_limit};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 use crate::values::limits::MAX_OBJECTS;
 use crate::values::transform::Transform;
 
@@ -61,10 +61,7 @@ impl Prefab {
     /// Copies an object and all that is placed on it, directly or not. What only aims at it, or
     /// only takes channels from it, stays behind.
     pub fn of_object(scene: &Scene, object: ObjectId) -> Result<Self> {
-        let is_placed_on = |source: Slot, slot| match scene.graph.rich(slot) {
-            Some(rich) => rich.binder.base.anchors().any(|anchor| anchor.object.slot() == source),
-            None => scene.graph.tree.source(slot) == Some(source),
-        };
+        let is_placed_on = |source, slot| scene.graph.is_placed_on(slot, source, |_| true);
         let slots = scene.graph.reach_down(vec![scene.slots.find(object)?], is_placed_on);
         Ok(Self::of_objects(scene, slots.into_iter().map(|slot| scene.slots.id(slot)).collect()))
     }

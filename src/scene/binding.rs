@@ -88,6 +88,7 @@ impl Scene {
 
     /// As [`bind_channels`](Self::bind_channels), but when `source` is despawned, the values that
     /// the object has on these channels become its own: a dropped sword keeps its model's material.
+    /// A value that is not [valid](crate::Attribute::is_valid) is not kept.
     pub fn bind_channels_lasting(
         &mut self,
         object: ObjectId,

@@ -67,7 +67,8 @@ impl<'a> Changes<'a> {
         self.living(&self.record.posed)
     }
 
-    /// The objects with other flags, attributes, binders, skeleton or drawable.
+    /// The objects with other flags, attributes, binders, skeleton or drawable. The members of a
+    /// despawned sort group are not listed for that: the group is in [`removed`](Self::removed).
     pub fn changed(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
         self.living(&self.record.changed)
     }

@@ -108,6 +108,18 @@ fn a_pose_costs_nothing_below_dependents_that_are_not_on_bones() {
 }
 
 #[test]
+fn a_write_that_reads_through_diamonds_costs_its_ancestors() {
+    let mut scene = Scene::new();
+    let ids = objects(&mut scene, 10_000);
+    ids[1..].iter().for_each(|&id| bind(&mut scene, id, ids[0]));
+    for rung in ids[..30].windows(3) {
+        let sources = [rung[0], rung[1]].map(|id| crate::BlendSource::new(id, 1.0));
+        scene.bind(rung[2], Binder::blend(sources), Place::Snap).unwrap();
+    }
+    assert!(steps(|| scene.set_world(ids[29], STEP).unwrap()) < 300);
+}
+
+#[test]
 fn an_update_costs_what_changed_and_a_read_its_ancestors() {
     let mut scene = Scene::new();
     let ids = objects(&mut scene, 30_000);
@@ -122,9 +134,9 @@ fn an_update_costs_what_changed_and_a_read_its_ancestors() {
     scene.hide(ids[5]).unwrap();
     assert_eq!(steps(|| _ = scene.update()), 2 * 5);
 
-    // Marking a whole scene is one scan, without following a list.
-    for _ in 0..2 {
+    // A frame that reaches the whole scene soon turns to one scan, and the next begins with it.
+    for most in [5 * ids.len() / 2, 2 * ids.len()] {
         ids.iter().step_by(10).for_each(|&root| scene.set_local(root, STEP).unwrap());
-        assert!(steps(|| _ = scene.update()) <= 2 * ids.len() + ids.len() / 4);
+        assert!(steps(|| _ = scene.update()) <= most);
     }
 }

@@ -84,7 +84,7 @@ impl Scene {
         self.attributes.column::<T>()?.get(&self.graph, slot)
     }
 
-    /// Sets the object's own value. Fails if it is not [valid](Attribute::is_valid).
+    /// Replaces the object's own value whole. Fails if it is not [valid](Attribute::is_valid).
     pub fn set_attribute<T: Attribute>(&mut self, object: ObjectId, value: T) -> Result<()> {
         let slot = self.slots.find(object)?;
         if !value.is_valid() {
@@ -93,6 +93,18 @@ impl Scene {
         self.attributes.column_mut::<T>().set(slot, Some(value));
         self.next.changed.insert(slot);
         Ok(())
+    }
+
+    /// Changes part of the object's own value, starting from the default if it has none. Use it to
+    /// tint a model without replacing the textures in its material.
+    pub fn edit_attribute<T: Attribute + Default>(
+        &mut self,
+        object: ObjectId,
+        edit: impl FnOnce(&mut T),
+    ) -> Result<()> {
+        let mut value = self.own_attribute::<T>(object)?.cloned().unwrap_or_default();
+        edit(&mut value);
+        self.set_attribute(object, value)
     }
 
     /// Gives up the object's own value.

@@ -78,6 +78,7 @@ impl Scene {
             for (&object, pose) in objects.iter().zip(poses) {
                 self.check_pose(object, pose.as_ref().len(), bulk::check(None, pose.as_ref()).err())?;
             }
+            unreachable!("a batch is refused only for one of its items");
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Asking who depends on whom.
 
+use std::vec::IntoIter;
+
 use super::Scene;
 use crate::graph::{Lane, sources_first};
 use crate::values::binder::Binder;
@@ -10,7 +12,8 @@ use crate::values::id::{ObjectId, Slot};
 
 /// # Queries
 ///
-/// Each lists an object once, in no promised order, and costs the edges that it looks at.
+/// Each lists an object once, in no promised order, and costs the edges that it looks at. All but
+/// [`dependents`](Self::dependents) return a copy, so the scene may be changed while it is read.
 impl Scene {
     /// The objects with an edge of any kind from this one.
     #[inline]
@@ -20,51 +23,35 @@ impl Scene {
 
     /// The dependents, theirs, and so on.
     #[inline]
-    pub fn all_dependents(&self, object: ObjectId) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_>> {
+    pub fn all_dependents(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
         Ok(self.ids(self.graph.descendants(self.slots.find(object)?)))
     }
 
     /// The objects placed on this bone or socket, or on a socket of this bone: what is in a hand.
     /// Those that only aim at it do not count.
-    pub fn dependents_on<'a, B: Into<BoneRef<'a>>>(
-        &self,
-        object: ObjectId,
-        bone: B,
-    ) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_, B>> {
+    pub fn dependents_on<'a>(&self, object: ObjectId, bone: impl Into<BoneRef<'a>>) -> Result<IntoIter<ObjectId>> {
         Ok(self.ids(self.placed_on(object, &bone.into())?))
     }
 
     /// [`dependents_on`](Self::dependents_on), and all of their dependents.
-    pub fn all_dependents_on<'a, B: Into<BoneRef<'a>>>(
-        &self,
-        object: ObjectId,
-        bone: B,
-    ) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_, B>> {
+    pub fn all_dependents_on<'a>(&self, object: ObjectId, bone: impl Into<BoneRef<'a>>) -> Result<IntoIter<ObjectId>> {
         Ok(self.ids(self.graph.reach_down(self.placed_on(object, &bone.into())?, |_, _| true)))
     }
 
     /// The objects that take any of `channels` from this one. An aim takes the transform.
-    pub fn dependents_by<C: Into<Channels>>(
-        &self,
-        object: ObjectId,
-        channels: C,
-    ) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_, C>> {
+    pub fn dependents_by(&self, object: ObjectId, channels: impl Into<Channels>) -> Result<IntoIter<ObjectId>> {
         Ok(self.ids(self.taking(self.slots.find(object)?, &channels.into())))
     }
 
     /// The objects reached from this one by edges that each carry one of `channels`.
-    pub fn all_dependents_by<C: Into<Channels>>(
-        &self,
-        object: ObjectId,
-        channels: C,
-    ) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_, C>> {
+    pub fn all_dependents_by(&self, object: ObjectId, channels: impl Into<Channels>) -> Result<IntoIter<ObjectId>> {
         let channels = channels.into();
         let direct = self.taking(self.slots.find(object)?, &channels);
         Ok(self.ids(self.graph.reach_down(direct, |source, slot| self.takes(slot, source, &channels))))
     }
 
     /// The objects that this one has an edge of any kind from.
-    pub fn sources(&self, object: ObjectId) -> Result<impl ExactSizeIterator<Item = ObjectId> + use<'_>> {
+    pub fn sources(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
         let mut sources: Vec<_> = self.graph.sources(self.slots.find(object)?).collect();
         sources.sort_unstable();
         sources.dedup();
@@ -94,8 +81,8 @@ impl Scene {
     }
 
     #[inline]
-    fn ids(&self, slots: Vec<Slot>) -> impl ExactSizeIterator<Item = ObjectId> + use<'_> {
-        slots.into_iter().map(|slot| self.slots.id(slot))
+    fn ids(&self, slots: Vec<Slot>) -> IntoIter<ObjectId> {
+        slots.iter().map(|&slot| self.slots.id(slot)).collect::<Vec<_>>().into_iter()
     }
 
     fn placed_on(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Slot>> {
@@ -103,12 +90,7 @@ impl Scene {
         let is_there = |bone: Option<usize>| {
             bone.is_some_and(|bone| bone == wanted || skeleton.socket(bone).is_some_and(|(on, _)| on == wanted))
         };
-        let holds = |&slot: &Slot| match self.graph.rich(slot) {
-            Some(rich) => {
-                rich.binder.base.anchors().any(|anchor| anchor.object == object && is_there(anchor.bone_index()))
-            }
-            None => is_there(self.graph.grip(slot).bone()),
-        };
+        let holds = |&slot: &Slot| self.graph.is_placed_on(slot, object.slot(), is_there);
         Ok(self.graph.dependents_in(Lane::Place, object.slot()).filter(holds).collect())
     }
 

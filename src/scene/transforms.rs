@@ -51,6 +51,7 @@ impl Scene {
                 self.slots.find(object)?;
                 checked(object, local.into())?;
             }
+            unreachable!("a batch is refused only for one of its items");
         }
         Ok(())
     }

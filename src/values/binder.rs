@@ -143,6 +143,7 @@ pub trait CustomBinder: Any + Send + Sync {
     fn frame(&self, anchors: &[Affine3A]) -> Affine3A;
 
     /// The type's name, for messages.
+    #[doc(hidden)]
     fn type_name(&self) -> &'static str {
         std::any::type_name::<Self>()
     }

@@ -137,7 +137,7 @@ mod tests {
                     let mut spoiled = transforms.clone();
                     spoiled[index].scale[index % 3] = 0.0;
                     assert_eq!(check(wide, &spoiled), Ok(true));
-                    spoiled[index].rotation = spoiled[index].rotation * [0.0, 1e20, f32::NAN][index % 3];
+                    spoiled[index].rotation *= [0.0, 1e20, f32::NAN][index % 3];
                     assert_eq!(check(wide, &spoiled), Err(index));
                 }
             }

@@ -16,7 +16,7 @@ pub struct Drawable {
     /// Lower orders are drawn first, where the layer's sort leaves a choice.
     pub order: i32,
     /// In a painter's layer, the object whose order or y places this one among the rest; `order`
-    /// then counts within that group. Once that object is despawned, this one stands alone.
+    /// then counts from that object, which is at 0. Once that object is despawned, this one stands alone.
     pub group: Option<ObjectId>,
     /// Its extent in its own X and Y. Without one, it is taken to overlap everything.
     pub rect: Option<Rect>,

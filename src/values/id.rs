@@ -20,15 +20,16 @@ impl ObjectId {
         self.data().as_ffi()
     }
 
-    /// The id that [`to_bits`](Self::to_bits) gave this number for.
+    /// The id that [`to_bits`](Self::to_bits) gave this number for. A number that it never gives,
+    /// such as 0, becomes an id that no object has.
     #[inline]
     pub fn from_bits(bits: u64) -> Self {
-        KeyData::from_ffi(bits).into()
+        if bits >> 32 & 1 == 1 { KeyData::from_ffi(bits).into() } else { Self::null() }
     }
 
     #[inline]
     pub(crate) fn new(slot: Slot, version: u32) -> Self {
-        Self::from_bits(u64::from(version) << 32 | u64::from(slot.0))
+        KeyData::from_ffi(u64::from(version) << 32 | u64::from(slot.0)).into()
     }
 
     #[inline]
@@ -46,18 +47,6 @@ impl ObjectId {
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{}v{}", self.slot().0, self.version()))
-    }
-}
-
-impl From<ObjectId> for u64 {
-    fn from(id: ObjectId) -> Self {
-        id.to_bits()
-    }
-}
-
-impl From<u64> for ObjectId {
-    fn from(bits: u64) -> Self {
-        Self::from_bits(bits)
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Rect {
 
 impl Rect {
     /// From the least corner and the size.
-    pub const fn new(x: f32, y: f32, width: f32, height: f32) -> Self {
+    pub const fn from_xywh(x: f32, y: f32, width: f32, height: f32) -> Self {
         Self { min: Vec2::new(x, y), max: Vec2::new(x + width, y + height) }
     }
 

@@ -68,6 +68,14 @@ impl Transform {
         Self { rotation, ..self }
     }
 
+    /// The same, turned so that -Z points at `target` and +Y as near to `up` as it can. It stays as
+    /// it is if the target is at its own position or along `up`.
+    #[must_use]
+    pub fn looking_at(self, target: Vec3, up: Vec3) -> Self {
+        let axes = super::matrix::axes_from((self.translation - target).into(), up.into());
+        axes.map_or(self, |axes| self.with_rotation(Quat::from_mat3a(&axes)))
+    }
+
     /// The same, with another scale.
     #[must_use]
     pub const fn with_scale(self, scale: Vec3) -> Self {

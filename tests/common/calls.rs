@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::at;
 
 /// A user's attribute: values add up.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Load(pub i32);
 
 impl Attribute for Load {
@@ -137,7 +137,7 @@ impl Call {
             Self::SetFlags(id, Flags::VISIBLE, None) => scene.show(id),
             Self::SetFlags(id, flags, Some(on)) => scene.set_flags(id, flags, on),
             Self::SetFlags(id, flags, None) => scene.inherit_flags(id, flags),
-            Self::SetAttribute(id, Value::Load(value)) => scene.set_attribute(id, value),
+            Self::SetAttribute(id, Value::Load(value)) => scene.edit_attribute(id, |own| *own = value),
             Self::SetAttribute(id, Value::Distance(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Clip(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Material(value)) => scene.set_attribute(id, value),
@@ -274,7 +274,7 @@ impl Dice<'_> {
     }
 
     fn rect(&mut self) -> Rect {
-        Rect::new(self.number() - 1.0, self.number() - 1.0, 3.0, 3.0)
+        Rect::from_xywh(self.number() - 1.0, self.number() - 1.0, 3.0, 3.0)
     }
 
     fn value(&mut self) -> Value {

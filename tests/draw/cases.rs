@@ -56,6 +56,16 @@ fn behind_the_holder_is_not_behind_everything() -> Test {
 }
 
 #[test]
+fn orders_in_a_group_count_from_its_leader() {
+    for rank in [-10, 0, 5] {
+        let mut scene = Scene::new();
+        let body = sprite(&mut scene, ORIGIN, MESH.order(rank), 0);
+        let [shield, cape] = [1, -1].map(|order| sprite(&mut scene, ORIGIN, MESH.group(body).order(order), 0));
+        assert_eq!(objects(&list(&scene, Sort::Painter)), [cape, body, shield]);
+    }
+}
+
+#[test]
 fn equal_keys_do_not_flicker() -> Test {
     for sort in SORTS {
         let mut scene = Scene::new();
@@ -81,7 +91,7 @@ fn cells(count: usize, columns: usize, parts: u64, pitch: f32) -> (Scene, Object
     let [root] = spawn(&mut scene);
     for (cell, part) in (0..count).flat_map(|cell| (0..parts).map(move |part| (cell, part))) {
         let place = at((cell % columns) as f32 * pitch, (cell / columns) as f32 * pitch, 0.0);
-        let object = sprite(&mut scene, place, MESH.rect(Rect::new(0.0, 0.0, pitch, pitch)), part);
+        let object = sprite(&mut scene, place, MESH.rect(Rect::from_xywh(0.0, 0.0, pitch, pitch)), part);
         scene.bind(object, Binder::to(root), Place::KeepLocal).unwrap();
     }
     (scene, root)
@@ -136,7 +146,7 @@ fn each_pass_filters_by_its_flags() -> Test {
 #[test]
 fn clips_and_the_callers_test_cull() -> Test {
     let (mut scene, root) = cells(10, 1, 1, 10.0);
-    let (rows, window) = (objects(&list(&scene, Sort::Painter)), Rect::new(0.0, 20.0, 10.0, 25.0));
+    let (rows, window) = (objects(&list(&scene, Sort::Painter)), Rect::from_xywh(0.0, 20.0, 10.0, 25.0));
     scene.set_attribute(root, ClipRect(window))?;
     let mut list = DrawList::new();
     list.build_culled(&scene, Camera::default(), Pass::MAIN, |_, world| world.translation.y != 30.0)?;

@@ -16,8 +16,10 @@ fn random_scene(seed: u64, count: usize) -> (Scene, Vec<ObjectId>) {
     for _ in 0..count {
         let mut whole = |most: u32| rng.u32(..=most) as f32;
         let size = if whole(30) == 0.0 { 60 } else { 6 };
-        let (rect, clip) =
-            (Rect::new(-1.0, -2.0, 1.0 + whole(size), 1.0 + whole(size)), Rect::new(whole(1) * 9.0, 5.0, 30.0, 30.0));
+        let (rect, clip) = (
+            Rect::from_xywh(-1.0, -2.0, 1.0 + whole(size), 1.0 + whole(size)),
+            Rect::from_xywh(whole(1) * 9.0, 5.0, 30.0, 30.0),
+        );
         let turn = [Quat::IDENTITY, Quat::from_xyzw(0.0, 0.0, 1.0, 1.0)][whole(1) as usize];
         let place = at(whole(48), whole(48), 0.0)
             .with_rotation(turn)
@@ -45,14 +47,14 @@ fn painters_order(scene: &Scene, ids: &[ObjectId], by_y: bool) -> Vec<ObjectId> 
             y,
             drawable(leader).order,
             ids.iter().position(|&other| other == leader),
-            drawable(id).order,
+            if leader == id { 0 } else { drawable(id).order },
         )
     });
     order
 }
 
 fn covered(scene: &Scene, id: ObjectId, clip: Option<Rect>) -> Rect {
-    let rect = scene.drawable(id).unwrap().unwrap().rect.unwrap_or(Rect::new(-999.0, -999.0, 1998.0, 1998.0));
+    let rect = scene.drawable(id).unwrap().unwrap().rect.unwrap_or(Rect::from_xywh(-999.0, -999.0, 1998.0, 1998.0));
     let [a, b] =
         [rect.min, rect.max].map(|corner| scene.world(id).unwrap().transform_point3(corner.extend(0.0)).truncate());
     clip.into_iter().fold(Rect { min: a.min(b), max: a.max(b) }, Rect::intersection)

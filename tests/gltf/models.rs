@@ -101,6 +101,16 @@ fn shared_fields_stand_once_and_a_part_keeps_its_looks_wherever_it_goes() -> Tes
 }
 
 #[test]
+fn tinting_a_model_keeps_the_fields_that_its_parts_share() -> Test {
+    let mut scene = Scene::new();
+    let knight = small_knight().read()?.spawn(&mut scene, ORIGIN)?;
+    let before: Material = scene.attribute(knight.parts[0].object)?.unwrap();
+    scene.edit_attribute(knight.object, |own: &mut Material| own.tint = Vec4::X)?;
+    assert_eq!(scene.attribute(knight.parts[0].object)?, Some(Material { tint: Vec4::X, ..before }));
+    Ok(())
+}
+
+#[test]
 fn different_models_do_not_share_handles() -> Test {
     let (one, other) = (small_knight().read()?, small_knight().with("nodes/3/name", "Robe").read()?);
     assert_ne!(one.texture_handle(0), other.texture_handle(0));

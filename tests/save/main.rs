@@ -66,10 +66,10 @@ fn everything() -> Result<Scene> {
     scene.set_attribute(hero, Load(7))?;
     scene.set_attribute(hero, ViewDistance::FromSetter(50.0))?;
     scene.set_attribute(twin, ViewDistance::FromEach(40.0))?;
-    scene.set_attribute(twin, ClipRect(Rect::new(0.0, 1.0, 2.0, 3.0)))?;
+    scene.set_attribute(twin, ClipRect(Rect::from_xywh(0.0, 1.0, 2.0, 3.0)))?;
     scene.set_drawable(
         sword,
-        Drawable::new(Handle(1 << 60)).layer(-1).order(-2).group(hero).rect(Rect::new(0.0, 0.0, 1.0, 2.0)),
+        Drawable::new(Handle(1 << 60)).layer(-1).order(-2).group(hero).rect(Rect::from_xywh(0.0, 0.0, 1.0, 2.0)),
     )?;
     scene.despawn(dead)?;
     Ok(scene)
@@ -182,7 +182,8 @@ fn saving_an_unregistered_type_fails_and_names_it() -> Test {
             anchors[0]
         }
     }
-    let uses: [fn(&mut Scene, [ObjectId; 2]) -> Result<()>; 3] = [
+    type Use = fn(&mut Scene, [ObjectId; 2]) -> Result<()>;
+    let uses: [Use; 3] = [
         |scene, [a, _]| scene.set_attribute(a, Secret),
         |scene, [a, b]| scene.bind_channels(a, b, Channels::of::<Secret>()),
         |scene, [a, b]| scene.bind(a, Binder::custom(Secret, [b]), Place::Snap),

@@ -16,7 +16,7 @@ fn a_despawned_id_stays_an_error() -> Test {
     assert_eq!(scene.set_local(old, ORIGIN), Err(Error::NoSuchObject(old)));
     assert_eq!(scene.set_locals(&[old], &[ORIGIN]), Err(Error::NoSuchObject(old)));
     assert_eq!(ObjectId::from_bits(new.to_bits()), new);
-    assert!([0, 2 << 32, u64::MAX].into_iter().all(|bits| !scene.contains(bits.into()) || ObjectId::from(bits) == new));
+    assert!([0, 2 << 32, u64::MAX].into_iter().all(|bits| !scene.contains(ObjectId::from_bits(bits))));
     Ok(())
 }
 

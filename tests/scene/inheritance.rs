@@ -85,12 +85,36 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
 }
 
 #[test]
+fn a_lasting_binder_never_makes_an_invalid_value_an_own_one() -> Test {
+    #[derive(Clone, Debug, PartialEq)]
+    struct Gain(u8);
+    impl Attribute for Gain {
+        fn resolve(&self, inherited: &Self) -> Resolved<Self> {
+            Resolved::Combined(Gain(self.0 * inherited.0))
+        }
+        fn is_valid(&self) -> bool {
+            self.0 <= 10
+        }
+    }
+    for (lent, kept) in [(2, 10), (5, 5)] {
+        let mut scene = Scene::new();
+        let [source, object] = spawn(&mut scene);
+        scene.set_attribute(source, Gain(lent))?;
+        scene.set_attribute(object, Gain(5))?;
+        scene.bind_channels_lasting(object, source, Channels::of::<Gain>())?;
+        scene.despawn(source)?;
+        assert_eq!(scene.own_attribute(object)?, Some(&Gain(kept)));
+    }
+    Ok(())
+}
+
+#[test]
 fn clip_rectangles_intersect() -> Test {
     let mut scene = Scene::new();
     let [window] = spawn(&mut scene);
     let list = attach(&mut scene, Binder::to(window), ORIGIN);
-    scene.set_attribute(window, ClipRect(Rect::new(0.0, 0.0, 10.0, 10.0)))?;
-    scene.set_attribute(list, ClipRect(Rect::new(5.0, -5.0, 10.0, 10.0)))?;
-    assert_eq!(scene.attribute(list)?, Some(ClipRect(Rect::new(5.0, 0.0, 5.0, 5.0))));
+    scene.set_attribute(window, ClipRect(Rect::from_xywh(0.0, 0.0, 10.0, 10.0)))?;
+    scene.set_attribute(list, ClipRect(Rect::from_xywh(5.0, -5.0, 10.0, 10.0)))?;
+    assert_eq!(scene.attribute(list)?, Some(ClipRect(Rect::from_xywh(5.0, 0.0, 5.0, 5.0))));
     Ok(())
 }

@@ -82,7 +82,8 @@ fn keeping_the_world_keeps_shear() -> Test {
 fn a_bone_scaled_to_zero_keeps_its_rotation_and_refuses_a_solve() -> Test {
     let gone = at(0.0, 1.0, 0.0).with_rotation(ry(90.0)).with_scale(Vec3::ZERO);
     let bones = ["bone", "a", "b", "c", "tip"].map(|name| (name, ORIGIN));
-    let ways: [fn(&mut Scene, ObjectId, Transform) -> Result<()>; 3] = [
+    type Way = fn(&mut Scene, ObjectId, Transform) -> Result<()>;
+    let ways: [Way; 3] = [
         |scene, body, gone| scene.set_skeleton(body, &limb(&[("bone", gone), ("tip", ORIGIN)])),
         |scene, body, gone| scene.set_pose(body, &[gone, ORIGIN, ORIGIN, ORIGIN, ORIGIN]),
         |scene, body, gone| scene.set_bone(body, "bone", gone),
@@ -185,6 +186,13 @@ fn bulk_writes_normalise_and_give_the_bits_of_single_ones() -> Test {
         assert_same(scene.world(id)?, locals[2]);
     }
     Ok(())
+}
+
+#[test]
+fn looking_at_points_forward_or_leaves_the_rotation() {
+    let eye = at(1.0, 0.0, 0.0).with_rotation(rx(10.0));
+    assert_same(eye.looking_at(Vec3::ZERO, Vec3::Y).into(), eye.with_rotation(ry(90.0)));
+    assert_eq!(eye.looking_at(Vec3::X, Vec3::Y), eye);
 }
 
 #[test]
