@@ -158,8 +158,10 @@ impl Stage {
         self.shows_binders ^= is_key_pressed(KeyCode::B);
 
         if self.scene.binder(self.sword)?.is_none() {
-            let mut world = self.scene.world(self.sword)?;
-            world.translation.y *= 0.9;
+            // Stands in for physics: it sinks to the floor and lies flat.
+            let mut world = Transform::from_affine(self.scene.world(self.sword)?);
+            world.translation.y = 0.9 * world.translation.y + 0.002 * self.size;
+            world.rotation = world.rotation.slerp(Quat::from_rotation_z(std::f32::consts::FRAC_PI_2), 0.1);
             self.scene.set_world(self.sword, world)?;
         }
         let mut pose = self.skeleton.rest_pose().to_vec();
