@@ -111,7 +111,8 @@ impl Run {
         assert!(known.iter().eq(new.keys()), "{changes:?}");
         for (id, now) in new {
             let is_in = |list: &mut dyn Iterator<Item = ObjectId>| list.filter(|other| other == id).count() == 1;
-            let Some(then) = old.get(id) else {
+            // After a rollback, a new object may have the id of one that is listed as removed.
+            let Some(then) = old.get(id).filter(|_| !is_in(&mut changes.spawned())) else {
                 assert!(is_in(&mut changes.moved()));
                 continue;
             };

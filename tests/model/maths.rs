@@ -66,6 +66,8 @@ fn blend(places: &[(DAffine3, f64)]) -> Option<DAffine3> {
         mean.matrix3 += turn.transpose() * place.matrix3 * (weight / total);
         quats.push((DVec4::from(DQuat::from_mat3(&turn)), weight));
     }
+    // A mirrored place and a plain one can cancel, and leave an axis of rounding errors.
+    is_regular(mean.matrix3)?;
     // Power iteration, which settles only if one eigenvalue stands out.
     let step = |v: DVec4| quats.iter().map(|&(q, weight)| q * q.dot(v) * weight).sum::<DVec4>().normalize();
     let ends = DVec4::AXES.map(|axis| (0..200).fold(axis + 0.1, |v, _| step(v)));
