@@ -40,22 +40,46 @@ struct Setup {
 }
 
 const SETUPS: [Setup; 4] = [
-    Setup { name: "default", skips_static_trees: true, serial_schedules: false },
-    Setup { name: "static optimisations off", skips_static_trees: false, serial_schedules: false },
-    Setup { name: "single-threaded executor", skips_static_trees: true, serial_schedules: true },
-    Setup { name: "both", skips_static_trees: false, serial_schedules: true },
+    Setup {
+        name: "default",
+        skips_static_trees: true,
+        serial_schedules: false,
+    },
+    Setup {
+        name: "static optimisations off",
+        skips_static_trees: false,
+        serial_schedules: false,
+    },
+    Setup {
+        name: "single-threaded executor",
+        skips_static_trees: true,
+        serial_schedules: true,
+    },
+    Setup {
+        name: "both",
+        skips_static_trees: false,
+        serial_schedules: true,
+    },
 ];
 
 /// Far cheaper than an animation player, so that it hides nothing.
 fn animate(mut bones: Query<&mut Transform, With<Bone>>, mut time: Local<f32>) {
     *time += 0.01;
     let rotation = Quat::from_rotation_z(time.sin() * 0.3);
-    bones.iter_mut().for_each(|mut bone| bone.rotation = rotation);
+    bones
+        .iter_mut()
+        .for_each(|mut bone| bone.rotation = rotation);
 }
 
 fn game(setup: Setup, bound: bool) -> App {
     let mut app = App::new();
-    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), MeshPlugin, TransformPlugin, VisibilityPlugin));
+    app.add_plugins((
+        TaskPoolPlugin::default(),
+        AssetPlugin::default(),
+        MeshPlugin,
+        TransformPlugin,
+        VisibilityPlugin,
+    ));
     app.add_systems(Update, animate);
     if bound {
         app.add_plugins(BinderyPlugin::default());
@@ -71,12 +95,30 @@ fn game(setup: Setup, bound: bool) -> App {
     }
     let offset = (Transform::from_xyz(0.0, 0.1, 0.0), Visibility::Inherited);
     for character in 0..CHARACTERS {
-        let root = world.spawn((Transform::from_xyz(character as f32, 0.0, 0.0), Visibility::Inherited)).id();
+        let root = world
+            .spawn((
+                Transform::from_xyz(character as f32, 0.0, 0.0),
+                Visibility::Inherited,
+            ))
+            .id();
         let mut bones = Vec::new();
         // A spine of eight bones, and seven limbs of eight on it.
         for bone in 0..BONES {
-            let parent = if bone == 0 { root } else { bones[if bone % 8 == 0 { bone / 8 } else { bone - 1 }] };
-            bones.push(world.spawn((Bone, Name::new(format!("bone {bone}")), offset, ChildOf(parent))).id());
+            let parent = if bone == 0 {
+                root
+            } else {
+                bones[if bone % 8 == 0 { bone / 8 } else { bone - 1 }]
+            };
+            bones.push(
+                world
+                    .spawn((
+                        Bone,
+                        Name::new(format!("bone {bone}")),
+                        offset,
+                        ChildOf(parent),
+                    ))
+                    .id(),
+            );
         }
         for slot in SLOTS {
             if bound {
@@ -90,7 +132,11 @@ fn game(setup: Setup, bound: bool) -> App {
 }
 
 fn props(app: &mut App) -> Vec<GlobalTransform> {
-    app.world_mut().query_filtered::<&GlobalTransform, With<Prop>>().iter(app.world()).copied().collect()
+    app.world_mut()
+        .query_filtered::<&GlobalTransform, With<Prop>>()
+        .iter(app.world())
+        .copied()
+        .collect()
 }
 
 fn milliseconds(app: &mut App) -> f64 {
@@ -110,7 +156,11 @@ fn main() {
     let [first_child, first_bound] = apps[0].each_mut().map(milliseconds);
     let mut times: [[Vec<f64>; 2]; SETUPS.len()] = Default::default();
     for _ in 0..ROUNDS {
-        for (app, times) in apps.as_flattened_mut().iter_mut().zip(times.as_flattened_mut()) {
+        for (app, times) in apps
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(times.as_flattened_mut())
+        {
             // Refills the caches that the other contenders have emptied.
             (0..2).for_each(|_| app.update());
             times.extend((0..FRAMES).map(|_| milliseconds(app)));
@@ -119,15 +169,33 @@ fn main() {
     for pair in &mut apps {
         let [children, bound] = pair.each_mut().map(props);
         assert_eq!(bound.len(), CHARACTERS * SLOTS.len());
-        assert!(children.iter().zip(&bound).all(|(a, b)| a.affine().abs_diff_eq(b.affine(), 1e-3)));
+        assert!(
+            children
+                .iter()
+                .zip(&bound)
+                .all(|(a, b)| a.affine().abs_diff_eq(b.affine(), 1e-3))
+        );
     }
 
     let medians = times.map(|pair| pair.map(median));
-    let best = [0, 1].map(|side| medians.iter().map(|pair| pair[side]).fold(f64::INFINITY, f64::min));
+    let best = [0, 1].map(|side| {
+        medians
+            .iter()
+            .map(|pair| pair[side])
+            .fold(f64::INFINITY, f64::min)
+    });
     let rows = SETUPS.iter().map(|setup| setup.name).zip(medians);
-    println!("{:<26} {:>10} {:>10} {:>6}", "Bevy's setup", "ChildOf", "BoundTo", "ratio");
-    for (name, [child, bound]) in rows.chain([("the best of each", best), ("first frame", [first_child, first_bound])])
-    {
-        println!("{name:<26} {child:>7.3} ms {bound:>7.3} ms {:>6.3}", bound / child);
+    println!(
+        "{:<26} {:>10} {:>10} {:>6}",
+        "Bevy's setup", "ChildOf", "BoundTo", "ratio"
+    );
+    for (name, [child, bound]) in rows.chain([
+        ("the best of each", best),
+        ("first frame", [first_child, first_bound]),
+    ]) {
+        println!(
+            "{name:<26} {child:>7.3} ms {bound:>7.3} ms {:>6.3}",
+            bound / child
+        );
     }
 }

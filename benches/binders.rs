@@ -11,7 +11,10 @@ struct Midpoint;
 
 impl CustomBinder for Midpoint {
     fn frame(&self, anchors: &[Affine3A]) -> Affine3A {
-        Affine3A { translation: anchors[0].translation.midpoint(anchors[1].translation), ..anchors[0] }
+        Affine3A {
+            translation: anchors[0].translation.midpoint(anchors[1].translation),
+            ..anchors[0]
+        }
     }
 }
 
@@ -32,11 +35,20 @@ fn bound(count: usize, make: Make, dense: bool) -> impl FnMut() -> f64 {
     let (rng, mut scene) = (&mut Rng::with_seed(1), Scene::new());
     let ids = spawn(&mut scene, rng, count);
     for group in ids.chunks(100) {
-        group[3..]
-            .iter()
-            .for_each(|&id| scene.bind(id, make([group[0], group[1], group[2]]), Place::KeepLocal).unwrap());
+        group[3..].iter().for_each(|&id| {
+            scene
+                .bind(id, make([group[0], group[1], group[2]]), Place::KeepLocal)
+                .unwrap()
+        });
     }
-    let written = if dense { ids } else { ids.chunks(100).flat_map(|group| &group[..3]).copied().collect() };
+    let written = if dense {
+        ids
+    } else {
+        ids.chunks(100)
+            .flat_map(|group| &group[..3])
+            .copied()
+            .collect()
+    };
     writing(rng, scene, written)
 }
 
@@ -82,10 +94,19 @@ fn dressed(count: usize, shares: bool) -> impl FnMut() -> f64 {
             )
         })
     };
-    let (skeletons, ids) = ([1, 2].map(|step| bones(step).build().unwrap()), spawn(&mut scene, rng, count / 100 * 2));
-    ids.iter().zip(skeletons.iter().cycle()).for_each(|(&id, skeleton)| scene.set_skeleton(id, skeleton).unwrap());
+    let (skeletons, ids) = (
+        [1, 2].map(|step| bones(step).build().unwrap()),
+        spawn(&mut scene, rng, count / 100 * 2),
+    );
+    ids.iter()
+        .zip(skeletons.iter().cycle())
+        .for_each(|(&id, skeleton)| scene.set_skeleton(id, skeleton).unwrap());
     if shares {
-        ids.chunks(2).for_each(|pair| scene.bind(pair[1], Binder::to(pair[0]).share_pose(), Place::Snap).unwrap());
+        ids.chunks(2).for_each(|pair| {
+            scene
+                .bind(pair[1], Binder::to(pair[0]).share_pose(), Place::Snap)
+                .unwrap()
+        });
     }
     let pose = transforms(rng, 64);
     move || {
@@ -100,7 +121,14 @@ fn dressed(count: usize, shares: bool) -> impl FnMut() -> f64 {
 }
 
 fn row(name: &str, limit: f64, ratios: &[f64]) {
-    println!("| {name} | {} |", ratios.iter().map(|&ratio| against(ratio, limit)).collect::<Vec<_>>().join(" | "));
+    println!(
+        "| {name} | {} |",
+        ratios
+            .iter()
+            .map(|&ratio| against(ratio, limit))
+            .collect::<Vec<_>>()
+            .join(" | ")
+    );
 }
 
 fn ratio(mut base: impl FnMut() -> f64, mut other: impl FnMut() -> f64) -> f64 {
@@ -112,15 +140,31 @@ fn main() {
     const SIZES: [usize; 2] = [1000, 100_000];
     let plain: Make = |[a, ..]| Binder::to(a);
     let binders: [(&str, f64, Make); 9] = [
-        ("rigid", f64::MAX, |[a, ..]| Binder::to(a).follow(Follow::Rigid)),
-        ("owner's scale", f64::MAX, |[a, ..]| Binder::to(a).follow(Follow::OwnerScale)),
-        ("heading", f64::MAX, |[a, ..]| Binder::to(a).follow(Follow::Heading)),
-        ("position", f64::MAX, |[a, ..]| Binder::to(a).follow(Follow::Position)),
-        ("blend of two", 8.0, |[a, b, _]| Binder::blend([BlendSource::new(a, 0.3), BlendSource::new(b, 0.7)])),
-        ("blend of three", f64::MAX, |all| Binder::blend(all.map(|id| BlendSource::new(id, 1.0)))),
+        ("rigid", f64::MAX, |[a, ..]| {
+            Binder::to(a).follow(Follow::Rigid)
+        }),
+        ("owner's scale", f64::MAX, |[a, ..]| {
+            Binder::to(a).follow(Follow::OwnerScale)
+        }),
+        ("heading", f64::MAX, |[a, ..]| {
+            Binder::to(a).follow(Follow::Heading)
+        }),
+        ("position", f64::MAX, |[a, ..]| {
+            Binder::to(a).follow(Follow::Position)
+        }),
+        ("blend of two", 8.0, |[a, b, _]| {
+            Binder::blend([BlendSource::new(a, 0.3), BlendSource::new(b, 0.7)])
+        }),
+        ("blend of three", f64::MAX, |all| {
+            Binder::blend(all.map(|id| BlendSource::new(id, 1.0)))
+        }),
         ("aim", 8.0, |[a, b, _]| Binder::to(a).aim(Aim::at(b))),
-        ("aim with an up", 8.0, |[a, b, _]| Binder::to(a).aim(Aim::at(b).up(Vec3::Y))),
-        ("custom, two anchors", f64::MAX, |[a, b, _]| Binder::custom(Midpoint, [a, b])),
+        ("aim with an up", 8.0, |[a, b, _]| {
+            Binder::to(a).aim(Aim::at(b).up(Vec3::Y))
+        }),
+        ("custom, two anchors", f64::MAX, |[a, b, _]| {
+            Binder::custom(Midpoint, [a, b])
+        }),
     ];
     println!(
         "| Binder, in plain binders | 1,000, all written | 100,000, all written | 1,000, sources written | 100,000, sources written |\n|---|--:|--:|--:|--:|"
@@ -130,7 +174,9 @@ fn main() {
             name,
             limit,
             [true, false]
-                .map(|dense| SIZES.map(|count| ratio(bound(count, plain, dense), bound(count, make, dense))))
+                .map(|dense| {
+                    SIZES.map(|count| ratio(bound(count, plain, dense), bound(count, make, dense)))
+                })
                 .as_flattened(),
         );
     }
@@ -143,18 +189,43 @@ fn main() {
         (
             "clip rectangle",
             Channels::NONE,
-            |scene, id, value| scene.set_attribute(id, ClipRect(Rect::from_xywh(value, 0.0, 9.0, 9.0))),
+            |scene, id, value| {
+                scene.set_attribute(id, ClipRect(Rect::from_xywh(value, 0.0, 9.0, 9.0)))
+            },
             false,
         ),
         (
             "material",
             Channels::of::<Material>(),
-            |scene, id, value| scene.set_attribute(id, Material { tint: Vec4::splat(value), ..Material::EMPTY }),
+            |scene, id, value| {
+                scene.set_attribute(
+                    id,
+                    Material {
+                        tint: Vec4::splat(value),
+                        ..Material::EMPTY
+                    },
+                )
+            },
             false,
         ),
-        ("the user's own", Channels::NONE, |scene, id, value| scene.set_attribute(id, Heat(value)), false),
-        ("a flag, by channel binders", Flags::VISIBLE.into(), flags, true),
-        ("view distance, by channel binders", Channels::of::<ViewDistance>(), distance, true),
+        (
+            "the user's own",
+            Channels::NONE,
+            |scene, id, value| scene.set_attribute(id, Heat(value)),
+            false,
+        ),
+        (
+            "a flag, by channel binders",
+            Flags::VISIBLE.into(),
+            flags,
+            true,
+        ),
+        (
+            "view distance, by channel binders",
+            Channels::of::<ViewDistance>(),
+            distance,
+            true,
+        ),
     ];
     println!("\n| Inherited value, in flags workloads | 1,000 | 100,000 |\n|---|--:|--:|");
     for (name, carried, set, by_channel) in attributes {
@@ -162,10 +233,19 @@ fn main() {
             name,
             3.0,
             &SIZES.map(|count| {
-                ratio(inherited(count, &Channels::NONE, flags, false), inherited(count, &carried, set, by_channel))
+                ratio(
+                    inherited(count, &Channels::NONE, flags, false),
+                    inherited(count, &carried, set, by_channel),
+                )
             }),
         );
     }
-    println!("\n| Clothing, in frames that pose it by hand | 1,000 bones | 100,000 bones |\n|---|--:|--:|");
-    row("shared pose", f64::MAX, &SIZES.map(|count| ratio(dressed(count, false), dressed(count, true))));
+    println!(
+        "\n| Clothing, in frames that pose it by hand | 1,000 bones | 100,000 bones |\n|---|--:|--:|"
+    );
+    row(
+        "shared pose",
+        f64::MAX,
+        &SIZES.map(|count| ratio(dressed(count, false), dressed(count, true))),
+    );
 }

@@ -12,7 +12,14 @@ use bindery::*;
 use common::*;
 use fastrand::Rng;
 
-const SHAPES: [&str; 6] = ["forest", "children-first", "worn", "deep", "wide", "diamonds"];
+const SHAPES: [&str; 6] = [
+    "forest",
+    "children-first",
+    "worn",
+    "deep",
+    "wide",
+    "diamonds",
+];
 const SIZES: [usize; 3] = [1000, 100_000, 1_000_000];
 
 struct Stage {
@@ -33,8 +40,12 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
     let mut ids = spawn(&mut scene, &mut rng, count);
     let blend = |a, b| Binder::blend([BlendSource::new(a, 1.0), BlendSource::new(b, 2.0)]);
     match shape {
-        "deep" => ids.windows(2).try_for_each(|pair| scene.bind(pair[1], Binder::to(pair[0]), Place::KeepLocal))?,
-        "wide" => ids[1..].iter().try_for_each(|&id| scene.bind(id, Binder::to(ids[0]), Place::KeepLocal))?,
+        "deep" => ids
+            .windows(2)
+            .try_for_each(|pair| scene.bind(pair[1], Binder::to(pair[0]), Place::KeepLocal))?,
+        "wide" => ids[1..]
+            .iter()
+            .try_for_each(|&id| scene.bind(id, Binder::to(ids[0]), Place::KeepLocal))?,
         "diamonds" => ids
             .chunks(100)
             .flat_map(|ladder| ladder.windows(3))
@@ -54,22 +65,47 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
     if SHAPES[..3].contains(&shape) {
         plant(&mut scene, &mut rng, &ids);
     }
-    ids.iter().step_by(100).try_for_each(|&id| scene.set_attribute(id, ViewDistance::FromEach(9.0)))?;
+    ids.iter()
+        .step_by(100)
+        .try_for_each(|&id| scene.set_attribute(id, ViewDistance::FromEach(9.0)))?;
     let pose = transforms(&mut rng, 64);
     let bones = (0..64usize).fold(Skeleton::builder(), |all, bone| {
-        all.bone_by_index(format!("bone {bone}"), bone.checked_sub(1).map(|p| p / 2), pose[bone])
+        all.bone_by_index(
+            format!("bone {bone}"),
+            bone.checked_sub(1).map(|p| p / 2),
+            pose[bone],
+        )
     });
-    let (skeleton, characters, blends) =
-        (bones.build()?, spawn(&mut scene, &mut rng, count / 100), spawn(&mut scene, &mut rng, count / 100));
+    let (skeleton, characters, blends) = (
+        bones.build()?,
+        spawn(&mut scene, &mut rng, count / 100),
+        spawn(&mut scene, &mut rng, count / 100),
+    );
     for (&character, &blended) in characters.iter().zip(&blends) {
         scene.set_skeleton(character, &skeleton)?;
-        scene.bind(character, Binder::to(ids[rng.usize(..count)]), Place::KeepLocal)?;
+        scene.bind(
+            character,
+            Binder::to(ids[rng.usize(..count)]),
+            Place::KeepLocal,
+        )?;
         scene.bind(blended, blend(character, ids[0]), Place::Snap)?;
     }
     scene.update();
-    let (matrices, skin) =
-        (pose.iter().map(|&bone| bone.into()).collect(), Skin::new((0..64).map(|bone| (bone, Affine3A::IDENTITY)))?);
-    Ok(Stage { scene, rng, ids, characters, blends, pose, matrices, skeleton, skin })
+    let (matrices, skin) = (
+        pose.iter().map(|&bone| bone.into()).collect(),
+        Skin::new((0..64).map(|bone| (bone, Affine3A::IDENTITY)))?,
+    );
+    Ok(Stage {
+        scene,
+        rng,
+        ids,
+        characters,
+        blends,
+        pose,
+        matrices,
+        skeleton,
+        skin,
+    })
 }
 
 /// Random objects for one call.
@@ -95,39 +131,95 @@ fn drain(items: Result<impl Iterator>) -> Result<()> {
 const CALLS: &[(&str, Call)] = &[
     ("`world`", |s, p| sink(s.scene.world(p.late))),
     ("`local`, `flags`, `attribute`", |s, p| {
-        sink(Ok((s.scene.local(p.late)?, s.scene.flags(p.late)?, s.scene.attribute::<ViewDistance>(p.late)?)))
+        sink(Ok((
+            s.scene.local(p.late)?,
+            s.scene.flags(p.late)?,
+            s.scene.attribute::<ViewDistance>(p.late)?,
+        )))
     }),
-    ("`flag_supplier`", |s, p| sink(s.scene.flag_supplier(p.late, Flags::VISIBLE))),
+    ("`flag_supplier`", |s, p| {
+        sink(s.scene.flag_supplier(p.late, Flags::VISIBLE))
+    }),
     ("`relative`", |s, p| sink(s.scene.relative(p.late, p.early))),
     ("`dependents`", |s, p| drain(s.scene.dependents(p.late))),
-    ("`all_dependents`", |s, p| drain(s.scene.all_dependents(p.late))),
-    ("`all_dependents_by`", |s, p| drain(s.scene.all_dependents_by(p.late, Flags::VISIBLE))),
-    ("`dependents_on`", |s, p| drain(s.scene.dependents_on(p.character, "bone 9"))),
-    ("`sources`, `binder`", |s, p| drain(s.scene.sources(p.late)).and(sink(s.scene.binder(p.late)))),
-    ("`bone_world`, by name", |s, p| sink(s.scene.bone_world(p.character, "bone 40"))),
-    ("`bone_worlds`", |s, p| drain(s.scene.bone_worlds(p.character))),
-    ("`skinning_matrices`", |s, p| drain(s.scene.skinning_matrices(p.character, &s.skin))),
+    ("`all_dependents`", |s, p| {
+        drain(s.scene.all_dependents(p.late))
+    }),
+    ("`all_dependents_by`", |s, p| {
+        drain(s.scene.all_dependents_by(p.late, Flags::VISIBLE))
+    }),
+    ("`dependents_on`", |s, p| {
+        drain(s.scene.dependents_on(p.character, "bone 9"))
+    }),
+    ("`sources`, `binder`", |s, p| {
+        drain(s.scene.sources(p.late)).and(sink(s.scene.binder(p.late)))
+    }),
+    ("`bone_world`, by name", |s, p| {
+        sink(s.scene.bone_world(p.character, "bone 40"))
+    }),
+    ("`bone_worlds`", |s, p| {
+        drain(s.scene.bone_worlds(p.character))
+    }),
+    ("`skinning_matrices`", |s, p| {
+        drain(s.scene.skinning_matrices(p.character, &s.skin))
+    }),
     ("`set_local`", |s, p| s.scene.set_local(p.late, s.pose[0])),
     ("`set_world`", |s, p| s.scene.set_world(p.late, s.pose[0])),
-    ("`set_local`, then `world`", |s, p| s.scene.set_local(p.early, s.pose[0]).and(sink(s.scene.world(p.late)))),
-    ("`set_local`, then `update`", |s, p| s.scene.set_local(p.late, s.pose[0]).map(|()| _ = s.scene.update())),
-    ("`hide`, then `flags`", |s, p| s.scene.hide(p.early).and(sink(s.scene.flags(p.late)))),
+    ("`set_local`, then `world`", |s, p| {
+        s.scene
+            .set_local(p.early, s.pose[0])
+            .and(sink(s.scene.world(p.late)))
+    }),
+    ("`set_local`, then `update`", |s, p| {
+        s.scene
+            .set_local(p.late, s.pose[0])
+            .map(|()| _ = s.scene.update())
+    }),
+    ("`hide`, then `flags`", |s, p| {
+        s.scene.hide(p.early).and(sink(s.scene.flags(p.late)))
+    }),
     ("`set_attribute`, then `attribute`", |s, p| {
-        s.scene.set_attribute(p.early, ViewDistance::FromEach(1.0)).and(sink(s.scene.attribute::<ViewDistance>(p.late)))
+        s.scene
+            .set_attribute(p.early, ViewDistance::FromEach(1.0))
+            .and(sink(s.scene.attribute::<ViewDistance>(p.late)))
     }),
-    ("`set_drawable`", |s, p| s.scene.set_drawable(p.late, Drawable::new(Handle(0)))),
+    ("`set_drawable`", |s, p| {
+        s.scene.set_drawable(p.late, Drawable::new(Handle(0)))
+    }),
     ("`set_pose`", |s, p| s.scene.set_pose(p.character, &s.pose)),
-    ("`set_model_pose`", |s, p| s.scene.set_model_pose(p.character, &s.matrices)),
-    ("`set_bone`, then `bone_world`", |s, p| {
-        s.scene.set_bone(p.character, 9, s.pose[0]).and(sink(s.scene.bone_world(p.character, 40)))
+    ("`set_model_pose`", |s, p| {
+        s.scene.set_model_pose(p.character, &s.matrices)
     }),
-    ("`set_bone_world`", |s, p| s.scene.set_bone_world(p.character, 40, s.pose[0])),
-    ("`set_skeleton`", |s, p| s.scene.set_skeleton(p.character, &s.skeleton)),
-    ("`set_weights`", |s, p| s.scene.set_weights(p.blend, &[s.rng.f32(), 0.5])),
-    ("`bind_channels`", |s, p| s.scene.bind_channels(p.late, p.early, Flags::HIGHLIGHT)),
-    ("`bind`, `KeepLocal`", |s, p| s.scene.bind(p.late, Binder::to(p.early), Place::KeepLocal)),
-    ("`bind`, `KeepWorld`", |s, p| s.scene.bind(p.late, Binder::to(p.early), Place::KeepWorld)),
-    ("`bind` to a bone, by name", |s, p| s.scene.bind(p.blend, Binder::to(p.character).bone("bone 40"), Place::Snap)),
+    ("`set_bone`, then `bone_world`", |s, p| {
+        s.scene
+            .set_bone(p.character, 9, s.pose[0])
+            .and(sink(s.scene.bone_world(p.character, 40)))
+    }),
+    ("`set_bone_world`", |s, p| {
+        s.scene.set_bone_world(p.character, 40, s.pose[0])
+    }),
+    ("`set_skeleton`", |s, p| {
+        s.scene.set_skeleton(p.character, &s.skeleton)
+    }),
+    ("`set_weights`", |s, p| {
+        s.scene.set_weights(p.blend, &[s.rng.f32(), 0.5])
+    }),
+    ("`bind_channels`", |s, p| {
+        s.scene.bind_channels(p.late, p.early, Flags::HIGHLIGHT)
+    }),
+    ("`bind`, `KeepLocal`", |s, p| {
+        s.scene.bind(p.late, Binder::to(p.early), Place::KeepLocal)
+    }),
+    ("`bind`, `KeepWorld`", |s, p| {
+        s.scene.bind(p.late, Binder::to(p.early), Place::KeepWorld)
+    }),
+    ("`bind` to a bone, by name", |s, p| {
+        s.scene.bind(
+            p.blend,
+            Binder::to(p.character).bone("bone 40"),
+            Place::Snap,
+        )
+    }),
     ("`unbind`", |s, p| s.scene.unbind(p.late)),
     ("`spawn`", |s, _| sink(s.scene.spawn(s.pose[0]))),
     ("`despawn`", |s, p| sink(s.scene.despawn(p.late))),
@@ -136,10 +228,17 @@ const CALLS: &[(&str, Call)] = &[
 /// These are given for each object of the scene.
 const WHOLE: &[(&str, Call)] = &[
     ("`set_local` on all, then `update`", |s, _| {
-        s.ids.iter().try_for_each(|&id| s.scene.set_local(id, s.pose[0])).map(|()| _ = s.scene.update())
+        s.ids
+            .iter()
+            .try_for_each(|&id| s.scene.set_local(id, s.pose[0]))
+            .map(|()| _ = s.scene.update())
     }),
-    ("`topological_order`", |s, _| sink(Ok(s.scene.topological_order()))),
-    ("petgraph's `toposort`", |s, _| sink(Ok(petgraph::algo::toposort(s.scene.graph(), None)))),
+    ("`topological_order`", |s, _| {
+        sink(Ok(s.scene.topological_order()))
+    }),
+    ("petgraph's `toposort`", |s, _| {
+        sink(Ok(petgraph::algo::toposort(s.scene.graph(), None)))
+    }),
     ("`to_dot`", |s, _| sink(Ok(s.scene.to_dot(|id| id)))),
     ("`clone`", |s, _| sink(Ok(s.scene.clone()))),
 ];
@@ -148,8 +247,16 @@ const WHOLE: &[(&str, Call)] = &[
 fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
     let count = stage.ids.len();
     let mut pick = |late: usize| {
-        let (early, other) = (stage.ids[stage.rng.usize(..late)], stage.rng.usize(..count / 100));
-        Picks { early, late: stage.ids[late], character: stage.characters[other], blend: stage.blends[other] }
+        let (early, other) = (
+            stage.ids[stage.rng.usize(..late)],
+            stage.rng.usize(..count / 100),
+        );
+        Picks {
+            early,
+            late: stage.ids[late],
+            character: stage.characters[other],
+            blend: stage.blends[other],
+        }
     };
     let mut places: Vec<_> = (1..count).collect();
     Rng::with_seed(2).shuffle(&mut places);
@@ -158,7 +265,8 @@ fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
         stage.scene.clone_from(built);
         stage.scene.update();
         let (start, mut calls) = (Instant::now(), 0usize);
-        while calls < picks.len() && !(calls.is_power_of_two() && start.elapsed().as_millis() > 20) {
+        while calls < picks.len() && !(calls.is_power_of_two() && start.elapsed().as_millis() > 20)
+        {
             call(stage, picks[calls]).unwrap();
             calls += 1;
         }
@@ -168,20 +276,33 @@ fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
 }
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    for shape in SHAPES.into_iter().filter(|shape| wanted.is_empty() || wanted.iter().any(|name| name == shape)) {
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .collect();
+    for shape in SHAPES
+        .into_iter()
+        .filter(|shape| wanted.is_empty() || wanted.iter().any(|name| name == shape))
+    {
         let columns = SIZES.map(|count| {
             let mut stage = stage(shape, count).unwrap();
             let built = stage.scene.clone();
-            let rows = CALLS.iter().map(|row| (row, 1)).chain(WHOLE.iter().map(|row| (row, count)));
-            rows.map(|((_, call), share)| time(&mut stage, &built, *call) / share as f64).collect::<Vec<_>>()
+            let rows = CALLS
+                .iter()
+                .map(|row| (row, 1))
+                .chain(WHOLE.iter().map(|row| (row, count)));
+            rows.map(|((_, call), share)| time(&mut stage, &built, *call) / share as f64)
+                .collect::<Vec<_>>()
         });
         println!("\n| {shape}, ns | 1,000 | 100,000 | 1,000,000 |\n|---|--:|--:|--:|");
         for (row, (name, _)) in CALLS.iter().chain(WHOLE).enumerate() {
             let each = if row < CALLS.len() { "" } else { ", an object" };
             println!(
                 "| {name}{each} | {} |",
-                columns.each_ref().map(|column| format!("{:.0}", column[row])).join(" | ")
+                columns
+                    .each_ref()
+                    .map(|column| format!("{:.0}", column[row]))
+                    .join(" | ")
             );
         }
     }

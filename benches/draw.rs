@@ -26,7 +26,11 @@ fn cells(item: usize, _: &mut Rng) -> (Transform, Rect, u64) {
         Rect::from_xywh(28.0, 24.0, 16.0, 16.0),
     ];
     (
-        Transform::from_xyz((item / 4 % 20) as f32 * 180.0, (item / 80) as f32 * 44.0, 0.0),
+        Transform::from_xyz(
+            (item / 4 % 20) as f32 * 180.0,
+            (item / 80) as f32 * 44.0,
+            0.0,
+        ),
         parts[item % 4],
         item as u64 % 4,
     )
@@ -41,19 +45,65 @@ fn backgrounds(item: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
 }
 
 fn pile(item: usize, rng: &mut Rng) -> (Transform, Rect, u64) {
-    (Transform::from_xyz(rng.f32(), rng.f32(), 0.0), Rect::from_xywh(0.0, 0.0, 16.0, 16.0), item as u64 % 7)
+    (
+        Transform::from_xyz(rng.f32(), rng.f32(), 0.0),
+        Rect::from_xywh(0.0, 0.0, 16.0, 16.0),
+        item as u64 % 7,
+    )
 }
 
 fn main() {
     let rows: [(&str, usize, Sort, Shape, f64); 10] = [
-        ("opaque, 64 materials", 100_000, Sort::Material, scattered, 2.0),
+        (
+            "opaque, 64 materials",
+            100_000,
+            Sort::Material,
+            scattered,
+            2.0,
+        ),
         ("opaque, worn", 100_000, Sort::Material, scattered, 2.0),
-        ("back to front", 100_000, Sort::BackToFront, scattered, f64::MAX),
-        ("painter, 10,000 cells of 4", 40_000, Sort::Painter, cells, 5.0),
-        ("painter, scattered, by y", 40_000, Sort::PainterByY, scattered, f64::MAX),
-        ("painter, scattered, by y", 400_000, Sort::PainterByY, scattered, f64::MAX),
-        ("painter, 1% full-screen", 40_000, Sort::Painter, backgrounds, f64::MAX),
-        ("painter, 1% full-screen", 400_000, Sort::Painter, backgrounds, f64::MAX),
+        (
+            "back to front",
+            100_000,
+            Sort::BackToFront,
+            scattered,
+            f64::MAX,
+        ),
+        (
+            "painter, 10,000 cells of 4",
+            40_000,
+            Sort::Painter,
+            cells,
+            5.0,
+        ),
+        (
+            "painter, scattered, by y",
+            40_000,
+            Sort::PainterByY,
+            scattered,
+            f64::MAX,
+        ),
+        (
+            "painter, scattered, by y",
+            400_000,
+            Sort::PainterByY,
+            scattered,
+            f64::MAX,
+        ),
+        (
+            "painter, 1% full-screen",
+            40_000,
+            Sort::Painter,
+            backgrounds,
+            f64::MAX,
+        ),
+        (
+            "painter, 1% full-screen",
+            400_000,
+            Sort::Painter,
+            backgrounds,
+            f64::MAX,
+        ),
         ("painter, one pile", 40_000, Sort::Painter, pile, f64::MAX),
         ("painter, one pile", 400_000, Sort::Painter, pile, f64::MAX),
     ];
@@ -69,8 +119,18 @@ fn main() {
             }
             let (id, (place, rect, texture)) = (ids[item.min(count - 1)], shape(item, rng));
             scene.set_local(id, place).unwrap();
-            scene.set_drawable(id, Drawable::new(Handle(rng.u64(..100))).rect(rect)).unwrap();
-            scene.set_attribute(id, Material { texture: Some(Handle(texture)), ..Material::EMPTY }).unwrap();
+            scene
+                .set_drawable(id, Drawable::new(Handle(rng.u64(..100))).rect(rect))
+                .unwrap();
+            scene
+                .set_attribute(
+                    id,
+                    Material {
+                        texture: Some(Handle(texture)),
+                        ..Material::EMPTY
+                    },
+                )
+                .unwrap();
         }
         scene.update();
         list.set_sort(0, sort);
@@ -78,8 +138,9 @@ fn main() {
             let mut numbers: Vec<_> = (0..count).map(|_| rng.u64(..)).collect();
             seconds(|| std::hint::black_box(&mut numbers).sort_unstable())
         };
-        let [base, time] =
-            medians([&mut sorting, &mut || seconds(|| list.build(&scene, Camera::default(), Pass::MAIN))]);
+        let [base, time] = medians([&mut sorting, &mut || {
+            seconds(|| list.build(&scene, Camera::default(), Pass::MAIN))
+        }]);
         println!(
             "| {name} | {count} | {} | {:.2} | {} |",
             list.batches().len(),

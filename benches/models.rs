@@ -12,13 +12,23 @@ fn main() {
     println!(
         "| Model | Bones | Parts | Load, ms | Spawn, µs | Sample, ns a bone | Pose and update, ns a bone |\n|---|--:|--:|--:|--:|--:|--:|"
     );
-    for path in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).map(std::path::PathBuf::from) {
+    for path in std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .map(std::path::PathBuf::from)
+    {
         let model = Model::load(&path).unwrap_or_else(|error| panic!("{error}"));
         let crowd = |scene: &mut Scene| {
-            (0..CROWD).map(|_| model.spawn(scene, Transform::IDENTITY).unwrap().object).collect::<Vec<_>>()
+            (0..CROWD)
+                .map(|_| model.spawn(scene, Transform::IDENTITY).unwrap().object)
+                .collect::<Vec<_>>()
         };
         let (mut scene, mut pose) = (Scene::new(), model.skeleton().rest_pose().to_vec());
-        let (ids, poses, clip) = (crowd(&mut scene), vec![pose.clone(); CROWD], model.clip_at(0).ok());
+        let (ids, poses, clip) = (
+            crowd(&mut scene),
+            vec![pose.clone(); CROWD],
+            model.clip_at(0).ok(),
+        );
         let (bones, parts) = (pose.len(), scene.len() / CROWD - 1);
         let [load, spawn, sample, frame] = medians([
             &mut || seconds(|| Model::load(&path)),
@@ -26,8 +36,9 @@ fn main() {
             &mut || {
                 seconds(|| {
                     clip.map(|clip| {
-                        (0..CROWD)
-                            .try_for_each(|step| clip.sample(clip.duration() * step as f32 / CROWD as f32, &mut pose))
+                        (0..CROWD).try_for_each(|step| {
+                            clip.sample(clip.duration() * step as f32 / CROWD as f32, &mut pose)
+                        })
                     })
                 })
             },

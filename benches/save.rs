@@ -7,16 +7,27 @@ use common::*;
 use fastrand::Rng;
 
 fn main() {
-    let names =
-        ["dense frame", "`clone_from`", "`to_json`", "`from_json`", "save, postcard", "load, postcard", "`add_prefab`"];
+    let names = [
+        "dense frame",
+        "`clone_from`",
+        "`to_json`",
+        "`from_json`",
+        "save, postcard",
+        "load, postcard",
+        "`add_prefab`",
+    ];
     let [small, large] = [100_000, 1_000_000].map(|count| {
         let rng = &mut Rng::with_seed(1);
         let (scene, ids) = forest(rng, count);
-        let (json, bytes, prefab) =
-            (scene.to_json().unwrap(), postcard::to_stdvec(&scene).unwrap(), Prefab::of_scene(&scene));
+        let (json, bytes, prefab) = (
+            scene.to_json().unwrap(),
+            postcard::to_stdvec(&scene).unwrap(),
+            Prefab::of_scene(&scene),
+        );
         let mut running = scene.clone();
-        let [frame, rollback] =
-            medians([&mut writing(rng, scene.clone(), ids), &mut || seconds(|| running.clone_from(&scene))]);
+        let [frame, rollback] = medians([&mut writing(rng, scene.clone(), ids), &mut || {
+            seconds(|| running.clone_from(&scene))
+        }]);
         let others = medians([
             &mut || seconds(|| scene.to_json().unwrap()),
             &mut || seconds(|| Scene::from_json(&json).unwrap()),
@@ -28,7 +39,12 @@ fn main() {
     });
     println!("| Call | ms at 100,000 | ms at 1,000,000 | Growth |\n|---|--:|--:|--:|");
     for ((name, small), large) in names.iter().zip(&small).zip(&large) {
-        println!("| {name} | {:.2} | {:.1} | {:.1} |", small * 1e3, large * 1e3, large / small);
+        println!(
+            "| {name} | {:.2} | {:.1} | {:.1} |",
+            small * 1e3,
+            large * 1e3,
+            large / small
+        );
     }
     println!(
         "| `clone_from`, in dense frames | {} | {} | |",

@@ -9,16 +9,38 @@ use bindery::bevy::{Binders, BinderyPlugin, BoundTo};
 
 fn main() {
     let mut app = App::new();
-    app.add_plugins((TaskPoolPlugin::default(), TransformPlugin, BinderyPlugin::default()));
+    app.add_plugins((
+        TaskPoolPlugin::default(),
+        TransformPlugin,
+        BinderyPlugin::default(),
+    ));
 
-    let hero = app.world_mut().spawn(Transform::from_xyz(10.0, 0.0, 0.0)).id();
-    let sword = app.world_mut().spawn((BoundTo::new((hero, "hand")), Transform::from_xyz(0.0, 0.1, 0.0))).id();
+    let hero = app
+        .world_mut()
+        .spawn(Transform::from_xyz(10.0, 0.0, 0.0))
+        .id();
+    let sword = app
+        .world_mut()
+        .spawn((
+            BoundTo::new((hero, "hand")),
+            Transform::from_xyz(0.0, 0.1, 0.0),
+        ))
+        .id();
     frame(&mut app, sword, "the model is loading");
 
-    let hand = app.world_mut().spawn((Name::new("hand"), Transform::from_xyz(0.5, 1.0, 0.0), ChildOf(hero))).id();
+    let hand = app
+        .world_mut()
+        .spawn((
+            Name::new("hand"),
+            Transform::from_xyz(0.5, 1.0, 0.0),
+            ChildOf(hero),
+        ))
+        .id();
     frame(&mut app, sword, "the model has loaded");
 
-    app.world_mut().entity_mut(hand).insert(Transform::from_xyz(0.5, 2.0, 0.0));
+    app.world_mut()
+        .entity_mut(hand)
+        .insert(Transform::from_xyz(0.5, 2.0, 0.0));
     frame(&mut app, sword, "the hand is raised");
 
     app.world_mut().despawn(hero);
@@ -29,6 +51,9 @@ fn frame(app: &mut App, sword: Entity, what: &str) {
     app.update();
     let status = app.world().resource::<Binders>().status(sword);
     if let Some(global) = app.world().get::<GlobalTransform>(sword) {
-        println!("{what}: the sword is at {}, its binder {status:?}", global.translation());
+        println!(
+            "{what}: the sword is at {}, its binder {status:?}",
+            global.translation()
+        );
     }
 }

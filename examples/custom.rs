@@ -13,7 +13,11 @@ impl CustomBinder for Beam {
         let (from, to) = (anchors[0].translation, anchors[1].translation);
         let (direction, length) = Vec3::from(to - from).normalize_and_length();
         let scale = Vec3::new(self.width, length, self.width);
-        Affine3A::from_scale_rotation_translation(scale, Quat::from_rotation_arc(Vec3::Y, direction), from.into())
+        Affine3A::from_scale_rotation_translation(
+            scale,
+            Quat::from_rotation_arc(Vec3::Y, direction),
+            from.into(),
+        )
     }
 }
 
@@ -29,19 +33,37 @@ impl Attribute for Team {
 
 fn main() -> Result<()> {
     let mut scene = Scene::new();
-    let (medic, patient) = (scene.spawn(Transform::IDENTITY)?, scene.spawn(Transform::from_xyz(3.0, 0.0, 4.0))?);
+    let (medic, patient) = (
+        scene.spawn(Transform::IDENTITY)?,
+        scene.spawn(Transform::from_xyz(3.0, 0.0, 4.0))?,
+    );
     let beam = scene.spawn(Transform::IDENTITY)?;
-    scene.bind(beam, Binder::custom(Beam { width: 0.1 }, [medic, patient]).despawn_with_source(), Place::Snap)?;
-    println!("The beam is {:.1} m long.", scene.world(beam)?.y_axis.length());
+    scene.bind(
+        beam,
+        Binder::custom(Beam { width: 0.1 }, [medic, patient]).despawn_with_source(),
+        Place::Snap,
+    )?;
+    println!(
+        "The beam is {:.1} m long.",
+        scene.world(beam)?.y_axis.length()
+    );
 
     let flag = scene.spawn(Transform::IDENTITY)?;
     scene.set_attribute(medic, Team("red"))?;
     scene.set_attribute(flag, Team("blue"))?;
-    let team_of_flag = |scene: &Scene| Ok(scene.attribute::<Team>(flag)?.map_or("nobody", |team| team.0));
+    let team_of_flag = |scene: &Scene| {
+        Ok(scene
+            .attribute::<Team>(flag)?
+            .map_or("nobody", |team| team.0))
+    };
     scene.bind(flag, Binder::to(medic), Place::Snap)?;
     println!("Carried, the flag counts for {}.", team_of_flag(&scene)?);
 
     scene.despawn(medic)?;
-    println!("Dropped, it counts for {}. The beam is still there: {}.", team_of_flag(&scene)?, scene.contains(beam));
+    println!(
+        "Dropped, it counts for {}. The beam is still there: {}.",
+        team_of_flag(&scene)?,
+        scene.contains(beam)
+    );
     Ok(())
 }

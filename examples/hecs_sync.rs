@@ -23,28 +23,44 @@ impl Mirror {
             self.world.despawn(entity)?;
         }
         for id in changes.spawned() {
-            self.entities.insert(id, self.world.spawn((Object(id.to_bits()),)));
+            self.entities
+                .insert(id, self.world.spawn((Object(id.to_bits()),)));
         }
         for id in changes.moved() {
-            self.world.insert_one(self.entities[id], Position(scene.world(id)?.translation.into()))?;
+            self.world.insert_one(
+                self.entities[id],
+                Position(scene.world(id)?.translation.into()),
+            )?;
         }
         for id in changes.spawned().chain(changes.changed()) {
-            self.world.insert_one(self.entities[id], Visible(scene.flags(id)?.contains(Flags::VISIBLE)))?;
+            self.world.insert_one(
+                self.entities[id],
+                Visible(scene.flags(id)?.contains(Flags::VISIBLE)),
+            )?;
         }
         Ok(())
     }
 
     fn print(&mut self, event: &str) {
         println!("{event}");
-        for (object, position, visible) in self.world.query_mut::<(&Object, &Position, &Visible)>() {
-            println!("  {} at {:?}, visible: {}", ObjectId::from_bits(object.0), position.0, visible.0);
+        for (object, position, visible) in self.world.query_mut::<(&Object, &Position, &Visible)>()
+        {
+            println!(
+                "  {} at {:?}, visible: {}",
+                ObjectId::from_bits(object.0),
+                position.0,
+                visible.0
+            );
         }
     }
 }
 
 fn main() -> Result {
     let (mut scene, mut mirror) = (Scene::new(), Mirror::default());
-    let (hero, lamp) = (scene.spawn(Transform::IDENTITY)?, scene.spawn(Transform::from_xyz(0.0, 1.0, 0.0))?);
+    let (hero, lamp) = (
+        scene.spawn(Transform::IDENTITY)?,
+        scene.spawn(Transform::from_xyz(0.0, 1.0, 0.0))?,
+    );
     scene.bind(lamp, Binder::to(hero), Place::KeepLocal)?;
     mirror.apply(scene.update())?;
     mirror.print("A hero with a lamp:");

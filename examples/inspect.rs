@@ -22,7 +22,12 @@ struct Arguments {
     #[arg(long)]
     clip: Option<String>,
     /// The time in the clip, in seconds
-    #[arg(long, default_value_t = 0.0, requires = "clip", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        default_value_t = 0.0,
+        requires = "clip",
+        allow_negative_numbers = true
+    )]
     time: f32,
 }
 
@@ -56,7 +61,12 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         return Ok(writeln!(out, "{}", serde_json::Value::from(worlds))?);
     }
 
-    writeln!(out, "{} bones (index, name, position), {} mesh parts", skeleton.bone_count(), instance.parts.len())?;
+    writeln!(
+        out,
+        "{} bones (index, name, position), {} mesh parts",
+        skeleton.bone_count(),
+        instance.parts.len()
+    )?;
     let mut children = vec![Vec::new(); skeleton.bone_count()];
     let mut stack = Vec::new();
     for bone in (0..skeleton.bone_count()).rev() {
@@ -66,14 +76,28 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         }
     }
     while let Some((bone, depth)) = stack.pop() {
-        let (name, position) = (&skeleton.names()[bone], scene.world(props[bone].1)?.translation);
-        writeln!(out, "{bone:5}  {:indent$}{name:?}  {position:.3}", "", indent = depth.min(40))?;
+        let (name, position) = (
+            &skeleton.names()[bone],
+            scene.world(props[bone].1)?.translation,
+        );
+        writeln!(
+            out,
+            "{bone:5}  {:indent$}{name:?}  {position:.3}",
+            "",
+            indent = depth.min(40)
+        )?;
         stack.extend(children[bone].iter().map(|&child| (child, depth + 1)));
     }
-    writeln!(out, "{} clips (index, name, length)", model.clip_names().len())?;
+    writeln!(
+        out,
+        "{} clips (index, name, length)",
+        model.clip_names().len()
+    )?;
     for (index, name) in model.clip_names().iter().enumerate() {
-        let length =
-            model.clip_at(index).map_or_else(|error| error.to_string(), |clip| format!("{:.2} s", clip.duration()));
+        let length = model.clip_at(index).map_or_else(
+            |error| error.to_string(),
+            |clip| format!("{:.2} s", clip.duration()),
+        );
         writeln!(out, "{index:5}  {name:?}  {length}")?;
     }
     Ok(())

@@ -24,13 +24,18 @@ fn main() -> Result<()> {
 
     scene.unbind_channels(squad[0], Flags::HIGHLIGHT)?;
     report(&scene, "He leaves the selection", rifle)?;
-    println!("{} are still selected.", scene.dependents_by(selection, Flags::HIGHLIGHT)?.len());
+    println!(
+        "{} are still selected.",
+        scene.dependents_by(selection, Flags::HIGHLIGHT)?.len()
+    );
     Ok(())
 }
 
 fn report(scene: &Scene, event: &str, rifle: ObjectId) -> Result<()> {
     let highlighted = scene.flags(rifle)?.contains(Flags::HIGHLIGHT);
-    let limit = scene.attribute(rifle)?.map_or(f32::INFINITY, ViewDistance::limit);
+    let limit = scene
+        .attribute(rifle)?
+        .map_or(f32::INFINITY, ViewDistance::limit);
     println!("{event}: the rifle's highlight is {highlighted}, and it is seen from {limit} m.");
     Ok(())
 }

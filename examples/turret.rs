@@ -6,14 +6,27 @@ use bindery::{Aim, Binder, Place, Result, Scene, Transform};
 fn main() -> Result<()> {
     let at = Transform::from_xyz;
     let mut scene = Scene::new();
-    let (ship, enemy) = (scene.spawn(Transform::IDENTITY)?, scene.spawn(Transform::IDENTITY)?);
-    let (turret, muzzle) = (scene.spawn(at(0.0, 2.0, 5.0))?, scene.spawn(at(0.0, 0.0, -1.5))?);
-    scene.bind(turret, Binder::to(ship).aim(Aim::at(enemy).up(Vec3::Y)), Place::KeepLocal)?;
+    let (ship, enemy) = (
+        scene.spawn(Transform::IDENTITY)?,
+        scene.spawn(Transform::IDENTITY)?,
+    );
+    let (turret, muzzle) = (
+        scene.spawn(at(0.0, 2.0, 5.0))?,
+        scene.spawn(at(0.0, 0.0, -1.5))?,
+    );
+    scene.bind(
+        turret,
+        Binder::to(ship).aim(Aim::at(enemy).up(Vec3::Y)),
+        Place::KeepLocal,
+    )?;
     scene.bind(muzzle, Binder::to(turret), Place::KeepLocal)?;
 
     for frame in 0..3 {
         let time = frame as f32;
-        scene.set_local(ship, at(0.0, 0.0, -8.0 * time).with_rotation(Quat::from_rotation_y(0.5 * time)))?;
+        scene.set_local(
+            ship,
+            at(0.0, 0.0, -8.0 * time).with_rotation(Quat::from_rotation_y(0.5 * time)),
+        )?;
         scene.set_local(enemy, at(40.0 - 30.0 * time, 20.0, -50.0))?;
 
         let shot = scene.world(muzzle)?;
@@ -28,6 +41,9 @@ fn main() -> Result<()> {
     }
 
     scene.despawn(enemy)?;
-    println!("The enemy is gone. The turret still points along {:.2}.", -scene.world(turret)?.z_axis);
+    println!(
+        "The enemy is gone. The turret still points along {:.2}.",
+        -scene.world(turret)?.z_axis
+    );
     Ok(())
 }

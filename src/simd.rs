@@ -60,7 +60,12 @@ impl Vector for Vec4 {
     #[inline(always)]
     fn spread(self) -> [Self; 4] {
         use glam::Vec4Swizzles;
-        [self.xxxx(), self.yyyy(), self.zzzz(), Self::select(BVec4A::new(false, false, false, true), self, Self::ZERO)]
+        [
+            self.xxxx(),
+            self.yyyy(),
+            self.zzzz(),
+            Self::select(BVec4A::new(false, false, false, true), self, Self::ZERO),
+        ]
     }
 }
 
@@ -98,7 +103,11 @@ mod avx2 {
         fn with_avx2<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
             job(Some(Wide(_mm256_setzero_ps())))
         }
-        if is_x86_feature_detected!("avx2") { unsafe { with_avx2(job) } } else { job(None) }
+        if is_x86_feature_detected!("avx2") {
+            unsafe { with_avx2(job) }
+        } else {
+            job(None)
+        }
     }
 
     macro_rules! operators {
@@ -122,7 +131,9 @@ mod avx2 {
         #[inline(always)]
         fn pack(self, group: impl Fn(usize) -> Vec4) -> Self {
             let [low, high] = [group(0), group(1)];
-            Self(unsafe { _mm256_setr_ps(low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w) })
+            Self(unsafe {
+                _mm256_setr_ps(low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w)
+            })
         }
 
         #[inline(always)]
@@ -148,8 +159,14 @@ mod avx2 {
                     (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)),
                     (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)),
                 );
-                let (x, y) = (_mm256_shuffle_ps::<0x44>(low.0, low.1), _mm256_shuffle_ps::<0xee>(low.0, low.1));
-                let (z, w) = (_mm256_shuffle_ps::<0x44>(high.0, high.1), _mm256_shuffle_ps::<0xee>(high.0, high.1));
+                let (x, y) = (
+                    _mm256_shuffle_ps::<0x44>(low.0, low.1),
+                    _mm256_shuffle_ps::<0xee>(low.0, low.1),
+                );
+                let (z, w) = (
+                    _mm256_shuffle_ps::<0x44>(high.0, high.1),
+                    _mm256_shuffle_ps::<0xee>(high.0, high.1),
+                );
                 [Self(x), Self(y), Self(z), Self(w)]
             }
         }
@@ -162,7 +179,12 @@ mod avx2 {
                     _mm256_permute_ps::<0x55>(self.0),
                     _mm256_permute_ps::<0xaa>(self.0),
                 );
-                [Self(x), Self(y), Self(z), Self(_mm256_blend_ps::<0x88>(_mm256_setzero_ps(), self.0))]
+                [
+                    Self(x),
+                    Self(y),
+                    Self(z),
+                    Self(_mm256_blend_ps::<0x88>(_mm256_setzero_ps(), self.0)),
+                ]
             }
         }
     }

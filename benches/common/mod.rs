@@ -33,7 +33,11 @@ pub fn medians<const N: usize>(mut jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; 
 
 /// A ratio, marked if it is above its limit.
 pub fn against(ratio: f64, limit: f64) -> String {
-    if ratio > limit { format!("{ratio:.2} (missed)") } else { format!("{ratio:.2}") }
+    if ratio > limit {
+        format!("{ratio:.2} (missed)")
+    } else {
+        format!("{ratio:.2}")
+    }
 }
 
 pub fn transform(rng: &mut Rng) -> Transform {
@@ -52,13 +56,24 @@ pub fn transforms(rng: &mut Rng, count: usize) -> Vec<Transform> {
 }
 
 pub fn spawn(scene: &mut Scene, rng: &mut Rng, count: usize) -> Vec<ObjectId> {
-    (0..count).map(|_| scene.spawn(transform(rng)).unwrap()).collect()
+    (0..count)
+        .map(|_| scene.spawn(transform(rng)).unwrap())
+        .collect()
 }
 
 /// Binds `ids` into random trees of 100.
 pub fn plant(scene: &mut Scene, rng: &mut Rng, ids: &[ObjectId]) {
-    for (tree, node) in ids.chunks(100).flat_map(|tree| (1..tree.len()).map(move |node| (tree, node))) {
-        scene.bind(tree[node], Binder::to(tree[rng.usize(..node)]), Place::KeepLocal).unwrap();
+    for (tree, node) in ids
+        .chunks(100)
+        .flat_map(|tree| (1..tree.len()).map(move |node| (tree, node)))
+    {
+        scene
+            .bind(
+                tree[node],
+                Binder::to(tree[rng.usize(..node)]),
+                Place::KeepLocal,
+            )
+            .unwrap();
     }
     scene.update();
 }

@@ -39,7 +39,14 @@ fn main() -> std::process::ExitCode {
     cli::report(attach(&Arguments::parse()))
 }
 
-fn attach(Arguments { model, bone, clip, out }: &Arguments) -> cli::Result {
+fn attach(
+    Arguments {
+        model,
+        bone,
+        clip,
+        out,
+    }: &Arguments,
+) -> cli::Result {
     let film = match (model, bone) {
         (Some(model), Some(bone)) => on_model(model, bone, clip.as_deref())?,
         _ => story::play()?,
@@ -52,38 +59,71 @@ fn attach(Arguments { model, bone, clip, out }: &Arguments) -> cli::Result {
 fn on_model(path: &Path, bone: &str, clip: Option<&str>) -> cli::Result<Film> {
     let model = Model::load(path)?;
     let skeleton = model.skeleton();
-    let (index, clip) = (cli::find_bone(&model, bone)?, cli::clip_or_first(&model, clip)?);
+    let (index, clip) = (
+        cli::find_bone(&model, bone)?,
+        cli::clip_or_first(&model, clip)?,
+    );
 
     let mut scene = Scene::new();
     let instance = model.spawn(&mut scene, Transform::IDENTITY)?;
     let (character, sword) = (instance.object, scene.spawn(Transform::IDENTITY)?);
     let held: Vec<_> = scene.dependents_on(character, index)?.collect();
-    let held: Vec<_> =
-        instance.parts.iter().filter(|part| held.contains(&part.object)).map(|part| &part.name).collect();
+    let held: Vec<_> = instance
+        .parts
+        .iter()
+        .filter(|part| held.contains(&part.object))
+        .map(|part| &part.name)
+        .collect();
     println!("Bone {bone:?} of object {character} holds {held:?}, and now the sword {sword}.");
     // The rig's own unit, whatever it is, must not change the sword's size.
-    scene.bind(sword, Binder::to(character).bone(index).follow(Follow::OwnerScale), Place::Snap)?;
+    scene.bind(
+        sword,
+        Binder::to(character).bone(index).follow(Follow::OwnerScale),
+        Place::Snap,
+    )?;
 
     // A skinned model's other nodes are mostly meshes at its origin, which would clutter the picture.
-    let mut shown = model.skin(0).map_or_else(|_| (0..skeleton.bone_count()).collect(), |skin| skin.bones().to_vec());
+    let mut shown = model.skin(0).map_or_else(
+        |_| (0..skeleton.bone_count()).collect(),
+        |skin| skin.bones().to_vec(),
+    );
     shown.push(index);
     shown.sort_unstable();
-    let positions: Vec<_> = scene.bone_worlds(character)?.map(|world| world.translation).collect();
-    let (min, max) =
-        shown.iter().fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &b| (min.min(positions[b]), max.max(positions[b])));
-    let length = Some(0.5 * (max - min).max_element()).filter(|&length| length > 0.0).unwrap_or(1.0);
+    let positions: Vec<_> = scene
+        .bone_worlds(character)?
+        .map(|world| world.translation)
+        .collect();
+    let (min, max) = shown
+        .iter()
+        .fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &b| {
+            (min.min(positions[b]), max.max(positions[b]))
+        });
+    let length = Some(0.5 * (max - min).max_element())
+        .filter(|&length| length > 0.0)
+        .unwrap_or(1.0);
 
     // Nor are control bones part of the figure: they hang from a root on the floor, and carry nothing.
     shown.retain(|&bone| bone == index || positions[bone].length() > 0.01 * length);
     let limbs: Vec<_> = shown
         .iter()
-        .filter_map(|&bone| Some([bone, skeleton.parent(bone).filter(|p| shown.binary_search(p).is_ok())?]))
+        .filter_map(|&bone| {
+            Some([
+                bone,
+                skeleton
+                    .parent(bone)
+                    .filter(|p| shown.binary_search(p).is_ok())?,
+            ])
+        })
         .collect();
     shown = limbs.into_iter().flatten().chain([index]).collect();
     shown.sort_unstable();
     shown.dedup();
 
-    let frames = clip.map_or(1, |clip| (clip.duration().min(30.0) * FRAMES_PER_SECOND).ceil().max(1.0) as usize);
+    let frames = clip.map_or(1, |clip| {
+        (clip.duration().min(30.0) * FRAMES_PER_SECOND)
+            .ceil()
+            .max(1.0) as usize
+    });
     let (mut film, mut pose) = (Film::new(0.9), skeleton.rest_pose().to_vec());
     for frame in 0..frames {
         let time = frame as f32 / FRAMES_PER_SECOND;
@@ -91,9 +131,17 @@ fn on_model(path: &Path, bone: &str, clip: Option<&str>) -> cli::Result<Film> {
         scene.set_pose(character, &pose)?;
         scene.update();
         if frame % frames.div_ceil(5) == 0 {
-            println!("{time:5.2} s  sword {sword} at {:.3}", scene.world(sword)?.translation);
+            println!(
+                "{time:5.2} s  sword {sword} at {:.3}",
+                scene.world(sword)?.translation
+            );
         }
-        film.shoot(&scene, &[(character, &shown)], (sword, length), &format!("A sword on {bone}"))?;
+        film.shoot(
+            &scene,
+            &[(character, &shown)],
+            (sword, length),
+            &format!("A sword on {bone}"),
+        )?;
     }
     Ok(film)
 }

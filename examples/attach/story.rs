@@ -55,7 +55,13 @@ pub fn play() -> Result<Film> {
         if !event.is_empty() {
             caption = format!("{event} (sword {sword})");
             let holds = |who: ObjectId| {
-                Ok::<_, bindery::Error>(scene.dependents(who)?.map(|id| id.to_string()).collect::<Vec<_>>().join(", "))
+                Ok::<_, bindery::Error>(
+                    scene
+                        .dependents(who)?
+                        .map(|id| id.to_string())
+                        .collect::<Vec<_>>()
+                        .join(", "),
+                )
             };
             println!("{time:4.1} s  {event}.");
             let position = scene.world(sword)?.translation;
@@ -65,7 +71,12 @@ pub fn play() -> Result<Film> {
                 holds(friend)?
             );
         }
-        film.shoot(&scene, &[(hero, &bones), (friend, &bones)], (sword, 0.9), &caption)?;
+        film.shoot(
+            &scene,
+            &[(hero, &bones), (friend, &bones)],
+            (sword, 0.9),
+            &caption,
+        )?;
     }
     Ok(film)
 }
@@ -88,12 +99,28 @@ fn animate(scene: &mut Scene, [hero, friend]: [ObjectId; 2], time: f32) -> Resul
         offer: during(3.5, 4.9),
         crouch: during(7.2, 8.5),
     };
-    let theirs = Stance { step: -time * 0.9, walk: during(5.9, 7.3), offer: during(3.6, 6.0), ..Stance::default() };
-    for (who, position, turn, stance) in
-        [(hero, Vec3::X * x, -FRAC_PI_2, ours), (friend, Vec3::new(1.15 + retreat, 0.0, 0.44), FRAC_PI_2, theirs)]
-    {
-        scene.set_local(who, Transform::from_translation(position).with_rotation(Quat::from_rotation_y(turn)))?;
-        let Some(skeleton) = scene.skeleton(who)? else { continue };
+    let theirs = Stance {
+        step: -time * 0.9,
+        walk: during(5.9, 7.3),
+        offer: during(3.6, 6.0),
+        ..Stance::default()
+    };
+    for (who, position, turn, stance) in [
+        (hero, Vec3::X * x, -FRAC_PI_2, ours),
+        (
+            friend,
+            Vec3::new(1.15 + retreat, 0.0, 0.44),
+            FRAC_PI_2,
+            theirs,
+        ),
+    ] {
+        scene.set_local(
+            who,
+            Transform::from_translation(position).with_rotation(Quat::from_rotation_y(turn)),
+        )?;
+        let Some(skeleton) = scene.skeleton(who)? else {
+            continue;
+        };
         scene.set_pose(who, &rig::pose(skeleton, stance)?)?;
     }
     Ok(())
@@ -102,6 +129,8 @@ fn animate(scene: &mut Scene, [hero, friend]: [ObjectId; 2], time: f32) -> Resul
 /// Stands in for a game's physics.
 fn falling(from: Transform, progress: f32) -> Transform {
     let lying = Quat::from_rotation_z(-PI / 2.0) * Quat::from_rotation_y(-FRAC_PI_2);
-    let translation = from.translation.lerp(from.translation.with_y(0.05), progress * progress);
+    let translation = from
+        .translation
+        .lerp(from.translation.with_y(0.05), progress * progress);
     Transform::from_translation(translation).with_rotation(from.rotation.slerp(lying, progress))
 }

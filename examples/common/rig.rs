@@ -23,8 +23,16 @@ pub fn skeleton() -> Result<Skeleton> {
             .bone(name("foot"), Some(&name("knee")), at(0.0, -0.47, 0.0));
     }
     builder
-        .socket("grip", "hand.r", Transform::from_rotation(Quat::from_rotation_x(-FRAC_PI_2)))
-        .socket("back", "chest", at(0.2, 0.2, 0.2).with_rotation(Quat::from_rotation_z(PI - 0.4)))
+        .socket(
+            "grip",
+            "hand.r",
+            Transform::from_rotation(Quat::from_rotation_x(-FRAC_PI_2)),
+        )
+        .socket(
+            "back",
+            "chest",
+            at(0.2, 0.2, 0.2).with_rotation(Quat::from_rotation_z(PI - 0.4)),
+        )
         .build()
 }
 
@@ -43,7 +51,13 @@ pub struct Stance {
 }
 
 pub fn pose(skeleton: &Skeleton, stance: Stance) -> Result<Vec<Transform>> {
-    let Stance { step, walk, reach_back, offer, crouch } = stance;
+    let Stance {
+        step,
+        walk,
+        reach_back,
+        offer,
+        crouch,
+    } = stance;
     let mut pose = skeleton.rest_pose().to_vec();
     let mut bend = |bone: &str, angle: f32| -> Result<()> {
         pose[skeleton.find(bone)?].rotation *= Quat::from_rotation_x(angle);
@@ -52,8 +66,14 @@ pub fn pose(skeleton: &Skeleton, stance: Stance) -> Result<Vec<Transform>> {
     for (side, phase) in [("l", 0.0), ("r", PI)] {
         let (swing, lift) = (step * TAU + phase).sin_cos();
         bend(&format!("thigh.{side}"), 0.5 * swing * walk + 2.3 * crouch)?;
-        bend(&format!("knee.{side}"), -0.8 * lift.max(0.0) * walk - 2.2 * crouch)?;
-        bend(&format!("shoulder.{side}"), -0.4 * swing * walk * (1.0 - reach_back))?;
+        bend(
+            &format!("knee.{side}"),
+            -0.8 * lift.max(0.0) * walk - 2.2 * crouch,
+        )?;
+        bend(
+            &format!("shoulder.{side}"),
+            -0.4 * swing * walk * (1.0 - reach_back),
+        )?;
         bend(&format!("elbow.{side}"), 0.3 * (1.0 - crouch))?;
     }
     bend("hips", -1.1 * crouch)?;

@@ -48,7 +48,10 @@ fn open(arguments: Arguments) -> cli::Result {
         None => Stage::built_in()?,
     };
     if let Some(path) = &arguments.screenshot {
-        if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("png")) {
+        if path
+            .extension()
+            .is_none_or(|extension| !extension.eq_ignore_ascii_case("png"))
+        {
             return Err(format!("{path:?} must end in .png").into());
         }
         std::fs::File::options()
@@ -79,11 +82,22 @@ fn open(arguments: Arguments) -> cli::Result {
     Ok(())
 }
 
-async fn run(mut stage: Stage, Arguments { list: mut shows_list, screenshot, .. }: Arguments) -> cli::Result {
+async fn run(
+    mut stage: Stage,
+    Arguments {
+        list: mut shows_list,
+        screenshot,
+        ..
+    }: Arguments,
+) -> cli::Result {
     let (mut renderer, mut cells) = (render::Renderer::new(&stage.meshes), Cells::new()?);
     while !is_key_pressed(KeyCode::Escape) {
         shows_list ^= is_key_pressed(KeyCode::Tab);
-        let time = if screenshot.is_some() { 0.22 } else { get_time() as f32 };
+        let time = if screenshot.is_some() {
+            0.22
+        } else {
+            get_time() as f32
+        };
         clear_background(Color::from_hex(0xf2efe6));
         let captions = if shows_list {
             cells.frame(time)?
@@ -93,7 +107,13 @@ async fn run(mut stage: Stage, Arguments { list: mut shows_list, screenshot, .. 
         };
         set_default_camera();
         for (line, caption) in captions.iter().enumerate() {
-            draw_text(caption, 16.0, 26.0 + 22.0 * line as f32, 20.0, Color::from_hex(0x30343c));
+            draw_text(
+                caption,
+                16.0,
+                26.0 + 22.0 * line as f32,
+                20.0,
+                Color::from_hex(0x30343c),
+            );
         }
         if let Some(path) = &screenshot {
             get_screen_data().export_png(&path.to_string_lossy());

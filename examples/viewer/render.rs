@@ -29,16 +29,23 @@ impl Renderer {
         let upload = |(&handle, (width, height, rgba)): (_, &(_, _, Vec<u8>))| {
             (handle, mq::Texture2D::from_rgba8(*width, *height, rgba))
         };
-        Self { textures: meshes.images.iter().map(upload).collect(), list: DrawList::new(), turn: -0.75 }
+        Self {
+            textures: meshes.images.iter().map(upload).collect(),
+            list: DrawList::new(),
+            turn: -0.75,
+        }
     }
 
     /// Returns the captions.
     pub fn draw(&mut self, stage: &Stage) -> Result<Vec<String>> {
         let Stage { scene, size, .. } = stage;
-        self.turn +=
-            (f32::from(mq::is_key_down(mq::KeyCode::Right)) - f32::from(mq::is_key_down(mq::KeyCode::Left))) * 0.03;
-        let (target, eye) =
-            (Vec3::Y * 0.6 * size, Vec3::new(1.9 * self.turn.sin(), 1.05, -1.9 * self.turn.cos()) * size);
+        self.turn += (f32::from(mq::is_key_down(mq::KeyCode::Right))
+            - f32::from(mq::is_key_down(mq::KeyCode::Left)))
+            * 0.03;
+        let (target, eye) = (
+            Vec3::Y * 0.6 * size,
+            Vec3::new(1.9 * self.turn.sin(), 1.05, -1.9 * self.turn.cos()) * size,
+        );
         let camera = mq::Camera3D {
             position: point(eye),
             target: point(target),
@@ -48,13 +55,20 @@ impl Renderer {
             ..Default::default()
         };
         mq::set_camera(&camera);
-        mq::draw_grid(24, size / 4.0, mq::Color::from_hex(0xd8d3c4), mq::Color::from_hex(0xd8d3c4));
+        mq::draw_grid(
+            24,
+            size / 4.0,
+            mq::Color::from_hex(0xd8d3c4),
+            mq::Color::from_hex(0xd8d3c4),
+        );
 
         self.list.build(scene, Camera::at(eye), Pass::SHADOW)?;
         for batch in self.list.batches() {
             let flat = |corner: Vec3| (corner - SUN * (corner.y / SUN.y)).with_y(size * 0.002);
             submit(
-                triangles(stage, &batch)?.iter().map(|c| vertex(flat(c.position), c, Vec4::new(0.55, 0.52, 0.44, 1.0))),
+                triangles(stage, &batch)?
+                    .iter()
+                    .map(|c| vertex(flat(c.position), c, Vec4::new(0.55, 0.52, 0.44, 1.0))),
                 None,
             );
         }
@@ -62,12 +76,20 @@ impl Renderer {
         // An outline is the shape again, to each side and a little further away.
         self.list.build(scene, Camera::at(eye), Pass::HIGHLIGHT)?;
         for batch in self.list.batches() {
-            let (corners, side) = (triangles(stage, &batch)?, (eye - target).cross(Vec3::Y).normalize());
-            for shift in [side, -side, Vec3::Y, -Vec3::Y].map(|direction| direction * size * 0.008) {
+            let (corners, side) = (
+                triangles(stage, &batch)?,
+                (eye - target).cross(Vec3::Y).normalize(),
+            );
+            for shift in [side, -side, Vec3::Y, -Vec3::Y].map(|direction| direction * size * 0.008)
+            {
                 submit(
-                    corners
-                        .iter()
-                        .map(|c| vertex(eye.lerp(c.position + shift, 1.03), c, Vec4::new(1.0, 0.55, 0.0, 1.0))),
+                    corners.iter().map(|c| {
+                        vertex(
+                            eye.lerp(c.position + shift, 1.03),
+                            c,
+                            Vec4::new(1.0, 0.55, 0.0, 1.0),
+                        )
+                    }),
                     None,
                 );
             }
@@ -75,21 +97,38 @@ impl Renderer {
 
         self.list.build(scene, Camera::at(eye), Pass::MAIN)?;
         for batch in self.list.batches() {
-            let (corners, color) =
-                (triangles(stage, &batch)?, batch.material.color.unwrap_or(Vec4::ONE) * batch.material.tint);
-            let lit = corners.as_chunks().0.iter().flat_map(|triangle @ [a, b, c]| {
-                let normal = (b.position - a.position).cross(c.position - a.position).normalize_or_zero();
-                let light = 0.6 + 0.4 * normal.dot(if batch.mirrored { -SUN } else { SUN });
-                triangle.map(|corner| vertex(corner.position, &corner, (color * light).with_w(1.0)))
-            });
-            submit(lit, batch.material.texture.and_then(|handle| self.textures.get(&handle)));
+            let (corners, color) = (
+                triangles(stage, &batch)?,
+                batch.material.color.unwrap_or(Vec4::ONE) * batch.material.tint,
+            );
+            let lit = corners
+                .as_chunks()
+                .0
+                .iter()
+                .flat_map(|triangle @ [a, b, c]| {
+                    let normal = (b.position - a.position)
+                        .cross(c.position - a.position)
+                        .normalize_or_zero();
+                    let light = 0.6 + 0.4 * normal.dot(if batch.mirrored { -SUN } else { SUN });
+                    triangle
+                        .map(|corner| vertex(corner.position, &corner, (color * light).with_w(1.0)))
+                });
+            submit(
+                lit,
+                batch
+                    .material
+                    .texture
+                    .and_then(|handle| self.textures.get(&handle)),
+            );
         }
 
         if stage.shows_binders {
             mq::set_default_camera();
             draw_binders(stage, mq::Camera::matrix(&camera))?;
         }
-        let place = scene.binder(stage.sword)?.and_then(|binder| binder.anchors().next()?.bone.clone());
+        let place = scene
+            .binder(stage.sword)?
+            .and_then(|binder| binder.anchors().next()?.bone.clone());
         Ok(vec![
             "Space re-bind   D drop   H hide sword   C hide character   L highlight   B binders   Tab list".into(),
             format!("Sword {} is on {}.", stage.sword, place.map_or("the ground".into(), |bone| format!("\"{bone}\""))),
@@ -107,19 +146,44 @@ fn triangles(Stage { scene, meshes, .. }: &Stage, batch: &Batch) -> Result<Vec<C
             Some((skin, character)) => scene.skinning_matrices(*character, skin)?.collect(),
             None => Vec::new(),
         };
-        all.extend(meshes.triangles.get(&item.mesh).into_iter().flatten().map(|&corner| {
-            let pull = |(joint, weight): (u16, f32)| {
-                Some(joints.get(joint as usize)?.transform_point3(corner.position) * weight)
-            };
-            let skinned = corner.joints.into_iter().zip(corner.weights).filter_map(pull).reduce(|a, b| a + b);
-            Corner { position: skinned.unwrap_or_else(|| world.transform_point3(corner.position)), ..corner }
-        }));
+        all.extend(
+            meshes
+                .triangles
+                .get(&item.mesh)
+                .into_iter()
+                .flatten()
+                .map(|&corner| {
+                    let pull = |(joint, weight): (u16, f32)| {
+                        Some(
+                            joints
+                                .get(joint as usize)?
+                                .transform_point3(corner.position)
+                                * weight,
+                        )
+                    };
+                    let skinned = corner
+                        .joints
+                        .into_iter()
+                        .zip(corner.weights)
+                        .filter_map(pull)
+                        .reduce(|a, b| a + b);
+                    Corner {
+                        position: skinned
+                            .unwrap_or_else(|| world.transform_point3(corner.position)),
+                        ..corner
+                    }
+                }),
+        );
     }
     Ok(all)
 }
 
 fn vertex(position: Vec3, corner: &Corner, linear: Vec4) -> mq::Vertex {
-    mq::Vertex::new2(point(position), corner.uv.to_array().into(), linear.powf(1.0 / 2.2).to_array().into())
+    mq::Vertex::new2(
+        point(position),
+        corner.uv.to_array().into(),
+        linear.powf(1.0 / 2.2).to_array().into(),
+    )
 }
 
 fn submit(vertices: impl Iterator<Item = mq::Vertex>, texture: Option<&mq::Texture2D>) {
@@ -136,15 +200,27 @@ fn submit(vertices: impl Iterator<Item = mq::Vertex>, texture: Option<&mq::Textu
 fn draw_binders(Stage { scene, .. }: &Stage, view: mq::Mat4) -> Result<()> {
     let pixel = |world: Affine3A| {
         let clip = view.project_point3(point(world.translation));
-        mq::vec2((1.0 + clip.x) * mq::screen_width(), (1.0 - clip.y) * mq::screen_height()) / 2.0
+        mq::vec2(
+            (1.0 + clip.x) * mq::screen_width(),
+            (1.0 - clip.y) * mq::screen_height(),
+        ) / 2.0
     };
     let color = mq::Color::from_hex(0x00b8a9);
     for object in scene.objects() {
-        for anchor in scene.binder(object)?.iter().flat_map(|binder| binder.anchors()) {
+        for anchor in scene
+            .binder(object)?
+            .iter()
+            .flat_map(|binder| binder.anchors())
+        {
             let source = scene.world(anchor.object)?;
-            let bone = anchor.bone.clone().map_or(Ok(source), |bone| scene.bone_world(anchor.object, bone))?;
+            let bone = anchor
+                .bone
+                .clone()
+                .map_or(Ok(source), |bone| scene.bone_world(anchor.object, bone))?;
             let ends = [source, bone, scene.world(object)?].map(pixel);
-            ends.windows(2).for_each(|line| mq::draw_line(line[0].x, line[0].y, line[1].x, line[1].y, 1.0, color));
+            ends.windows(2).for_each(|line| {
+                mq::draw_line(line[0].x, line[0].y, line[1].x, line[1].y, 1.0, color)
+            });
             mq::draw_circle(ends[2].x, ends[2].y, 3.0, color);
         }
     }

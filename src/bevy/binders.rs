@@ -98,8 +98,13 @@ impl Binders {
     /// The props placed on this bone, by name: what is in a hand. Costs the entity's dependents.
     pub fn dependents_on(&self, entity: Entity, bone: &str) -> impl Iterator<Item = Entity> {
         self.dependents(entity).filter(move |prop| {
-            let mut sources = self.props.get(prop).into_iter().flat_map(|prop| &prop.details.rule.sources);
-            sources.any(|(source, _)| source.entity == entity && source.bone.as_deref() == Some(bone))
+            let mut sources = self
+                .props
+                .get(prop)
+                .into_iter()
+                .flat_map(|prop| &prop.details.rule.sources);
+            sources
+                .any(|(source, _)| source.entity == entity && source.bone.as_deref() == Some(bone))
         })
     }
 
@@ -133,11 +138,19 @@ impl Binders {
 
     /// The first prop in `lineage`: its position and its object.
     pub(super) fn carrier(&self, lineage: &[Entity]) -> Option<(usize, ObjectId)> {
-        lineage.iter().enumerate().find_map(|(position, entity)| Some((position, self.props.get(entity)?.object)))
+        lineage
+            .iter()
+            .enumerate()
+            .find_map(|(position, entity)| Some((position, self.props.get(entity)?.object)))
     }
 
     /// Where any entity is, whether or not its `GlobalTransform` is up to date.
-    pub(super) fn world(&self, entity: Entity, tree: &Hierarchy, transforms: &Query<&Transform>) -> Option<Affine3A> {
+    pub(super) fn world(
+        &self,
+        entity: Entity,
+        tree: &Hierarchy,
+        transforms: &Query<&Transform>,
+    ) -> Option<Affine3A> {
         let lineage = tree.lineage(entity);
         match self.carrier(&lineage) {
             Some((position, object)) => {
@@ -149,7 +162,11 @@ impl Binders {
 
     /// Has the props that watch `entity` linked anew.
     pub(super) fn touch(&mut self, entity: Entity) {
-        self.dirty.extend(self.watched.props(entity).chain(self.searched.props(entity)));
+        self.dirty.extend(
+            self.watched
+                .props(entity)
+                .chain(self.searched.props(entity)),
+        );
     }
 
     /// Cuts a prop off from its targets. It stays where it is.
@@ -162,10 +179,15 @@ impl Binders {
     }
 
     pub(super) fn drop_proxies(&mut self, entity: Entity) {
-        let Some(prop) = self.props.get_mut(&entity) else { return };
+        let Some(prop) = self.props.get_mut(&entity) else {
+            return;
+        };
         _ = self.scene.unbind(prop.object);
         _ = self.scene.unbind(prop.details.seat);
-        prop.proxies.drain(..).skip(1).for_each(|proxy| _ = self.scene.despawn(proxy.object));
+        prop.proxies
+            .drain(..)
+            .skip(1)
+            .for_each(|proxy| _ = self.scene.despawn(proxy.object));
     }
 
     pub(super) fn remove(&mut self, entity: Entity) {
@@ -191,8 +213,16 @@ mod tests {
     /// A hero with a hand, and a prop that asks for `bone`.
     fn game(bone: &'static str) -> (App, Entity, Entity) {
         let mut app = App::new();
-        app.add_plugins((TaskPoolPlugin::default(), TransformPlugin, BinderyPlugin::default()));
-        let hero = app.world_mut().spawn(Transform::IDENTITY).with_child((Name::new("hand"), Transform::IDENTITY)).id();
+        app.add_plugins((
+            TaskPoolPlugin::default(),
+            TransformPlugin,
+            BinderyPlugin::default(),
+        ));
+        let hero = app
+            .world_mut()
+            .spawn(Transform::IDENTITY)
+            .with_child((Name::new("hand"), Transform::IDENTITY))
+            .id();
         let prop = app.world_mut().spawn(BoundTo::new((hero, bone))).id();
         app.update();
         (app, hero, prop)
@@ -202,8 +232,11 @@ mod tests {
     fn unconcerned_entities_are_not_mirrored_and_cause_no_search() {
         for bone in ["hand", "tail"] {
             let (mut app, ..) = game(bone);
-            let rock =
-                app.world_mut().spawn(Transform::IDENTITY).with_child((Name::new(bone), Transform::IDENTITY)).id();
+            let rock = app
+                .world_mut()
+                .spawn(Transform::IDENTITY)
+                .with_child((Name::new(bone), Transform::IDENTITY))
+                .id();
             app.world_mut().despawn(rock);
             assert!(app.world().resource::<Binders>().dirty.is_empty());
             app.update();
@@ -215,14 +248,27 @@ mod tests {
 
     #[test]
     fn nothing_is_kept_of_a_binder_that_has_ended() {
-        for (bone, by_source) in [("hand", true), ("hand", false), ("tail", true), ("tail", false)] {
+        for (bone, by_source) in [
+            ("hand", true),
+            ("hand", false),
+            ("tail", true),
+            ("tail", false),
+        ] {
             let (mut app, hero, prop) = game(bone);
             app.world_mut().despawn(if by_source { hero } else { prop });
             app.update();
             let binders = app.world().resource::<Binders>();
-            assert!(binders.scene.is_empty() && binders.props.is_empty() && binders.prop_of.is_empty());
-            assert!(binders.targets.is_empty() && binders.watched.is_empty() && binders.searched.is_empty());
-            assert!(binders.dirty.is_empty() && binders.waiting.is_empty() && binders.bereft.is_empty());
+            assert!(
+                binders.scene.is_empty() && binders.props.is_empty() && binders.prop_of.is_empty()
+            );
+            assert!(
+                binders.targets.is_empty()
+                    && binders.watched.is_empty()
+                    && binders.searched.is_empty()
+            );
+            assert!(
+                binders.dirty.is_empty() && binders.waiting.is_empty() && binders.bereft.is_empty()
+            );
         }
     }
 }

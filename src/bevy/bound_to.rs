@@ -27,7 +27,10 @@ impl From<Entity> for Target {
 
 impl<B: Into<Cow<'static, str>>> From<(Entity, B)> for Target {
     fn from((entity, bone): (Entity, B)) -> Self {
-        Self { entity, bone: Some(bone.into()) }
+        Self {
+            entity,
+            bone: Some(bone.into()),
+        }
     }
 }
 
@@ -66,20 +69,39 @@ pub(super) struct Rule {
 
 impl BoundTo {
     fn with(rule: Rule, weights: Vec<f32>) -> Self {
-        Self { rule, weights, place: Some(Place::KeepLocal) }
+        Self {
+            rule,
+            weights,
+            place: Some(Place::KeepLocal),
+        }
     }
 
     /// Follows one entity or bone, with the prop's `Transform` as the offset.
     pub fn new(target: impl Into<Target>) -> Self {
-        Self::with(Rule { sources: vec![(target.into(), Transform::IDENTITY)], ..Rule::default() }, vec![1.0])
+        Self::with(
+            Rule {
+                sources: vec![(target.into(), Transform::IDENTITY)],
+                ..Rule::default()
+            },
+            vec![1.0],
+        )
     }
 
     /// Follows the weighted mean of several targets, each given with an offset and a weight.
     /// Visibility comes from the heaviest.
     pub fn blend(sources: impl IntoIterator<Item = (impl Into<Target>, Transform, f32)>) -> Self {
-        let (sources, weights) =
-            sources.into_iter().map(|(target, offset, weight)| ((target.into(), offset), weight)).unzip();
-        Self::with(Rule { sources, is_blend: true, ..Rule::default() }, weights)
+        let (sources, weights) = sources
+            .into_iter()
+            .map(|(target, offset, weight)| ((target.into(), offset), weight))
+            .unzip();
+        Self::with(
+            Rule {
+                sources,
+                is_blend: true,
+                ..Rule::default()
+            },
+            weights,
+        )
     }
 
     /// Only [aims](Self::aim). The prop's `ChildOf` parent, if it has one, is its source.
@@ -90,7 +112,10 @@ impl BoundTo {
     /// Says what becomes of the prop's `Transform` in the frame that the binder first takes hold.
     /// The default is [`Place::KeepLocal`], as with `ChildOf`.
     pub fn place(self, place: Place) -> Self {
-        Self { place: Some(place), ..self }
+        Self {
+            place: Some(place),
+            ..self
+        }
     }
 
     /// Takes only part of each source's transform. A bone's owner is the entity named with it.
@@ -135,22 +160,35 @@ impl BoundTo {
     pub(super) fn binder(&self, sources: &[Anchor], target: Option<Anchor>) -> Binder {
         let rule = &self.rule;
         let mut binder = match sources {
-            _ if rule.is_blend => Binder::blend(sources.iter().zip(&rule.sources).zip(&self.weights).map(
-                |((anchor, (_, offset)), &weight)| {
-                    BlendSource::new(anchor.clone(), weight).offset(offset.compute_affine())
-                },
-            )),
+            _ if rule.is_blend => {
+                Binder::blend(sources.iter().zip(&rule.sources).zip(&self.weights).map(
+                    |((anchor, (_, offset)), &weight)| {
+                        BlendSource::new(anchor.clone(), weight).offset(offset.compute_affine())
+                    },
+                ))
+            }
             [anchor, ..] => Binder::to(anchor.clone()),
             [] => Binder::on(crate::Base::World),
         };
-        binder.aim = rule.aim.as_ref().zip(target).map(|(&(_, axis, up), target)| Aim { target, axis, up });
+        binder.aim = rule
+            .aim
+            .as_ref()
+            .zip(target)
+            .map(|(&(_, axis, up), target)| Aim { target, axis, up });
         binder.follow = rule.follow;
-        if rule.ignores_visibility { binder.except(Flags::VISIBLE) } else { binder }
+        if rule.ignores_visibility {
+            binder.except(Flags::VISIBLE)
+        } else {
+            binder
+        }
     }
 }
 
 impl Rule {
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.sources.iter().map(|(target, _)| target).chain(self.aim.iter().map(|(target, ..)| target))
+        self.sources
+            .iter()
+            .map(|(target, _)| target)
+            .chain(self.aim.iter().map(|(target, ..)| target))
     }
 }

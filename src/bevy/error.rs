@@ -29,7 +29,9 @@ pub enum BindError {
     },
 
     /// Several entities have the bone's name.
-    #[error("the bone name {name:?} is ambiguous: bind to one of {bones:?}, or name an entity nearer to it")]
+    #[error(
+        "the bone name {name:?} is ambiguous: bind to one of {bones:?}, or name an entity nearer to it"
+    )]
     Ambiguous {
         /// The name asked for.
         name: String,
@@ -59,12 +61,19 @@ pub enum BindError {
 
 impl BindError {
     /// Rewords a scene's error, whose object ids mean nothing to the user.
-    pub(super) fn from_scene(error: Error, prop_of: impl Fn(crate::ObjectId) -> Option<Entity>) -> Self {
+    pub(super) fn from_scene(
+        error: Error,
+        prop_of: impl Fn(crate::ObjectId) -> Option<Entity>,
+    ) -> Self {
         match error {
-            Error::Cycle { path } => Self::Cycle { path: path.into_iter().filter_map(prop_of).collect() },
+            Error::Cycle { path } => Self::Cycle {
+                path: path.into_iter().filter_map(prop_of).collect(),
+            },
             Error::Singular(_) | Error::Overflow(_) => Self::Singular,
             Error::Invalid { cause, .. } => Self::Invalid(cause.into()),
-            Error::NotFinite { what, .. } => Self::Invalid(Error::NotFinite { object: None, what }.to_string()),
+            Error::NotFinite { what, .. } => {
+                Self::Invalid(Error::NotFinite { object: None, what }.to_string())
+            }
             other => Self::Invalid(other.to_string()),
         }
     }

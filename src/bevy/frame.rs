@@ -22,7 +22,9 @@ pub(super) fn read_transforms(
 ) {
     let Binders { scene, props, .. } = &mut *binders;
     for (entity, transform) in &moved {
-        let Some(prop) = props.get_mut(&entity) else { continue };
+        let Some(prop) = props.get_mut(&entity) else {
+            continue;
+        };
         prop.details.read(transform);
         if prop.status == Status::Bound {
             _ = scene.set_local(prop.object, prop.details.local);
@@ -42,13 +44,20 @@ pub(super) fn write_transforms(
     let Binders { scene, props, .. } = &mut *binders;
     scene.update();
     for (&entity, prop) in props.iter() {
-        let mut next = scene.world(prop.object).ok().map(|world| (entity, world.into()));
+        let mut next = scene
+            .world(prop.object)
+            .ok()
+            .map(|world| (entity, world.into()));
         while let Some((entity, world)) = next {
             if let Ok((mut global, children)) = globals.get_mut(entity)
                 && global.set_if_neq(world)
                 && let Some(children) = children
             {
-                stack.extend(children.iter().filter_map(|child| Some((child, world * *unbound.get(child).ok()?))));
+                stack.extend(
+                    children
+                        .iter()
+                        .filter_map(|child| Some((child, world * *unbound.get(child).ok()?))),
+                );
             }
             next = stack.pop();
         }
@@ -69,16 +78,31 @@ pub(super) fn inherit_visibility(
         let is_adrift = prop.status == Status::Waiting && !prop.details.rule.ignores_visibility;
         let visible = own.get(entity).ok().copied().and_then(own_value);
         set_visible(scene, prop.object, visible.or(is_adrift.then_some(false)));
-        prop.proxies.iter().for_each(|proxy| proxy.read_visibility(scene, &own, &readable));
+        prop.proxies
+            .iter()
+            .for_each(|proxy| proxy.read_visibility(scene, &own, &readable));
     }
     scene.update();
     for (&entity, prop) in props.iter() {
-        let visible = scene.flags(prop.object).is_ok_and(|flags| flags.contains(Flags::VISIBLE));
-        let value = if visible { InheritedVisibility::VISIBLE } else { InheritedVisibility::HIDDEN };
+        let visible = scene
+            .flags(prop.object)
+            .is_ok_and(|flags| flags.contains(Flags::VISIBLE));
+        let value = if visible {
+            InheritedVisibility::VISIBLE
+        } else {
+            InheritedVisibility::HIDDEN
+        };
         let mut next = Some(entity);
         while let Some(entity) = next {
-            if inherited.get_mut(entity).is_ok_and(|mut old| old.set_if_neq(value)) {
-                let inherits = |&&child: &&Entity| unbound.get(child).is_ok_and(|own| own == Visibility::Inherited);
+            if inherited
+                .get_mut(entity)
+                .is_ok_and(|mut old| old.set_if_neq(value))
+            {
+                let inherits = |&&child: &&Entity| {
+                    unbound
+                        .get(child)
+                        .is_ok_and(|own| own == Visibility::Inherited)
+                };
                 stack.extend(children.get(entity).into_iter().flatten().filter(inherits));
             }
             next = stack.pop();

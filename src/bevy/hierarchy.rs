@@ -49,7 +49,9 @@ impl Hierarchy<'_, '_> {
 pub(super) fn compose(chain: &[Entity], transforms: &Query<&Transform>) -> Option<Affine3A> {
     chain
         .iter()
-        .try_rfold(Affine3A::IDENTITY, |above, &entity| Some(above * transforms.get(entity).ok()?.compute_affine()))
+        .try_rfold(Affine3A::IDENTITY, |above, &entity| {
+            Some(above * transforms.get(entity).ok()?.compute_affine())
+        })
 }
 
 /// The nearest `Transform`, which has no shear. Unlike glam's, it is finite for a flat matrix too.

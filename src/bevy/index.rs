@@ -21,7 +21,11 @@ impl Index {
 
     pub fn forget(&mut self, prop: Entity) {
         for entity in self.entities.remove(&prop).unwrap_or_default() {
-            if self.props.get_mut(&entity).is_some_and(|props| props.remove(&prop) && props.is_empty()) {
+            if self
+                .props
+                .get_mut(&entity)
+                .is_some_and(|props| props.remove(&prop) && props.is_empty())
+            {
                 self.props.remove(&entity);
             }
         }

@@ -37,7 +37,11 @@ impl Proxy {
         let length = carrier.map_or(posed, |(position, _)| position);
         let posed = posed.min(length);
         let bone = |bones: crate::SkeletonBuilder, index| {
-            bones.bone_by_index("", Some(index + 1).filter(|&parent| parent < posed), crate::Transform::IDENTITY)
+            bones.bone_by_index(
+                "",
+                Some(index + 1).filter(|&parent| parent < posed),
+                crate::Transform::IDENTITY,
+            )
         };
         if posed > 0 {
             scene.set_skeleton(object, &(0..posed).fold(Skeleton::builder(), bone).build()?)?;
@@ -46,11 +50,21 @@ impl Proxy {
             scene.bind(object, Binder::to(carrier), Place::Snap)?;
         }
         let shown_as = carrier.is_none().then_some(shown_as);
-        Ok(Self { object, entity: lineage[posed], shown_as, chain: lineage[..length].into(), posed })
+        Ok(Self {
+            object,
+            entity: lineage[posed],
+            shown_as,
+            chain: lineage[..length].into(),
+            posed,
+        })
     }
 
     pub fn anchor(&self) -> Anchor {
-        if self.posed == 0 { self.object.into() } else { (self.object, 0).into() }
+        if self.posed == 0 {
+            self.object.into()
+        } else {
+            (self.object, 0).into()
+        }
     }
 
     /// `None` if a transform is missing or not finite. The last good one then stays.
@@ -69,8 +83,16 @@ impl Proxy {
         scene.set_local(self.object, local).ok()?;
         if !bones.is_empty() {
             let bone = |&bone: &Entity| {
-                let &Transform { translation, rotation, scale } = transforms.get(bone).ok()?;
-                Some(crate::Transform { translation, rotation, scale })
+                let &Transform {
+                    translation,
+                    rotation,
+                    scale,
+                } = transforms.get(bone).ok()?;
+                Some(crate::Transform {
+                    translation,
+                    rotation,
+                    scale,
+                })
             };
             let pose: SmallVec<[_; 16]> = bones.iter().map(bone).collect::<Option<_>>()?;
             scene.set_pose(self.object, &pose).ok()?;
@@ -86,8 +108,15 @@ impl Proxy {
         inherited: &Query<&InheritedVisibility>,
     ) {
         let visible = match self.shown_as {
-            Some(entity) => Some(inherited.get(entity).map_or(true, |inherited| inherited.get())),
-            None => self.chain.iter().find_map(|&entity| own_value(*own.get(entity).ok()?)),
+            Some(entity) => Some(
+                inherited
+                    .get(entity)
+                    .map_or(true, |inherited| inherited.get()),
+            ),
+            None => self
+                .chain
+                .iter()
+                .find_map(|&entity| own_value(*own.get(entity).ok()?)),
         };
         set_visible(scene, self.object, visible);
     }

@@ -104,9 +104,18 @@ impl DrawList {
         if !camera.is_finite() {
             return Err(Error::not_finite(None, "the camera"));
         }
-        let Self { sorts, states, gathered, painter, output } = self;
-        let sort_of =
-            |layer| sorts.binary_search_by_key(&layer, |entry| entry.0).map_or(Sort::Material, |place| sorts[place].1);
+        let Self {
+            sorts,
+            states,
+            gathered,
+            painter,
+            output,
+        } = self;
+        let sort_of = |layer| {
+            sorts
+                .binary_search_by_key(&layer, |entry| entry.0)
+                .map_or(Sort::Material, |place| sorts[place].1)
+        };
         states.begin();
         gathered.gather(scene, (camera, pass), sort_of, states, keep);
         output.items.clear();
@@ -114,7 +123,9 @@ impl DrawList {
         sort::by_material(gathered, states, output);
         sort::by_key(gathered, sort_of, painter, output);
         // Within a layer, what was written first stays first: the opaque before the blended.
-        output.batches.sort_unstable_by_key(|(state, items)| (states[*state].layer, items.start));
+        output
+            .batches
+            .sort_unstable_by_key(|(state, items)| (states[*state].layer, items.start));
         Ok(())
     }
 

@@ -26,10 +26,16 @@ pub(super) fn meets(a: Rect, b: Rect) -> bool {
 
 #[inline(always)]
 pub(super) fn union(a: Rect, b: Rect) -> Rect {
-    Rect { min: a.min.min(b.min), max: a.max.max(b.max) }
+    Rect {
+        min: a.min.min(b.min),
+        max: a.max.max(b.max),
+    }
 }
 
-pub(super) const NOWHERE: Rect = Rect { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
+pub(super) const NOWHERE: Rect = Rect {
+    min: Vec2::INFINITY,
+    max: Vec2::NEG_INFINITY,
+};
 
 type Row = [f32; WIDTH];
 
@@ -53,18 +59,37 @@ fn mask(row: &Row, test: fn(Vec4, Vec4) -> BVec4A, bound: f32) -> u32 {
 impl Node {
     const EMPTY: Self = {
         let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
-        Self { left: low, bottom: low, right: high, top: high, latest: [0.0; WIDTH] }
+        Self {
+            left: low,
+            bottom: low,
+            right: high,
+            top: high,
+            latest: [0.0; WIDTH],
+        }
     };
 
     #[inline(always)]
     fn set_branch(&mut self, lane: usize, Rect { min, max }: Rect) {
-        (self.left[lane], self.bottom[lane], self.right[lane], self.top[lane]) = (min.x, min.y, max.x, max.y);
+        (
+            self.left[lane],
+            self.bottom[lane],
+            self.right[lane],
+            self.top[lane],
+        ) = (min.x, min.y, max.x, max.y);
     }
 
     #[inline(always)]
     fn bounds(&self) -> Rect {
-        let least = |row: &Row| Vec4::from_slice(row).min(Vec4::from_slice(&row[4..])).min_element();
-        let most = |row: &Row| Vec4::from_slice(row).max(Vec4::from_slice(&row[4..])).max_element();
+        let least = |row: &Row| {
+            Vec4::from_slice(row)
+                .min(Vec4::from_slice(&row[4..]))
+                .min_element()
+        };
+        let most = |row: &Row| {
+            Vec4::from_slice(row)
+                .max(Vec4::from_slice(&row[4..]))
+                .max_element()
+        };
         Rect {
             min: Vec2::new(least(&self.left), least(&self.bottom)),
             max: Vec2::new(most(&self.right), most(&self.top)),
@@ -104,7 +129,8 @@ impl Overlaps {
     pub fn reset(&mut self, items: impl Iterator<Item = Rect> + Clone) {
         self.sort(items.clone());
         self.nodes.clear();
-        self.nodes.resize(self.places.len().div_ceil(WIDTH), Node::EMPTY);
+        self.nodes
+            .resize(self.places.len().div_ceil(WIDTH), Node::EMPTY);
         for (bounds, &place) in items.zip(&self.places) {
             self.nodes[place as usize / WIDTH].set_branch(place as usize % WIDTH, bounds);
         }
@@ -113,7 +139,8 @@ impl Overlaps {
         let mut level = 0..self.nodes.len();
         while level.len() > 1 {
             self.levels.push(level.end);
-            self.nodes.resize(level.end + level.len().div_ceil(WIDTH), Node::EMPTY);
+            self.nodes
+                .resize(level.end + level.len().div_ceil(WIDTH), Node::EMPTY);
             for (index, child) in level.clone().enumerate() {
                 let bounds = self.nodes[child].bounds();
                 self.nodes[level.end + index / WIDTH].set_branch(index % WIDTH, bounds);
@@ -126,15 +153,27 @@ impl Overlaps {
     #[inline(always)]
     fn sort(&mut self, items: impl Iterator<Item = Rect> + Clone) {
         let (count, extent) = items.clone().fold((0, NOWHERE), |(count, all), bounds| {
-            (count + 1, if bounds.is_finite() { union(all, bounds) } else { all })
+            (
+                count + 1,
+                if bounds.is_finite() {
+                    union(all, bounds)
+                } else {
+                    all
+                },
+            )
         });
         let size = extent.max - extent.min;
-        let (scale, usual) = (size.max_element().recip() * 131_071.0, size.element_product() / count as f32 * 64.0);
+        let (scale, usual) = (
+            size.max_element().recip() * 131_071.0,
+            size.element_product() / count as f32 * 64.0,
+        );
         self.order.clear();
         self.order.extend(items.zip(0u64..).map(|(bounds, index)| {
             let cell = ((bounds.min + bounds.max) * 0.5 - extent.min) * scale;
             let area = (bounds.max - bounds.min).element_product();
-            let class = u64::from(area > usual) + u64::from(area > 64.0 * usual) + u64::from(area == f32::INFINITY);
+            let class = u64::from(area > usual)
+                + u64::from(area > 64.0 * usual)
+                + u64::from(area == f32::INFINITY);
             class << 59 | (interleave(cell.x as u32) | interleave(cell.y as u32) << 1) << 25 | index
         }));
         self.order.sort_unstable();
@@ -160,15 +199,21 @@ impl Overlaps {
     #[inline(never)]
     pub fn latest(&mut self, area: Rect, best: Turn) -> Turn {
         let (mut opened, mut best) = (0, best as f32);
-        self.stack.push((self.levels.len() as u32 - 1, 0, f32::INFINITY));
+        self.stack
+            .push((self.levels.len() as u32 - 1, 0, f32::INFINITY));
         while let Some((level, index, latest)) = self.stack.pop() {
             if latest <= best {
                 continue;
             }
             opened += 1;
             let node = &self.nodes[self.levels[level as usize] + index as usize];
-            let promising = node.reaching(area.min, area.max) & mask(&node.latest, Vec4::cmpgt, best);
-            let certain = if level == 0 || opened > PATIENCE { promising } else { promising & node.within(area) };
+            let promising =
+                node.reaching(area.min, area.max) & mask(&node.latest, Vec4::cmpgt, best);
+            let certain = if level == 0 || opened > PATIENCE {
+                promising
+            } else {
+                promising & node.within(area)
+            };
             for lane in bits(certain.into()) {
                 best = best.max(node.latest[lane % WIDTH]);
             }
@@ -176,8 +221,13 @@ impl Overlaps {
             let mut first = before;
             for lane in bits((promising & !certain).into()) {
                 let latest = node.latest[lane % WIDTH];
-                (highest, first) = if latest > highest { (latest, self.stack.len()) } else { (highest, first) };
-                self.stack.push((level - 1, index * WIDTH as u32 + lane as u32, latest));
+                (highest, first) = if latest > highest {
+                    (latest, self.stack.len())
+                } else {
+                    (highest, first)
+                };
+                self.stack
+                    .push((level - 1, index * WIDTH as u32 + lane as u32, latest));
             }
             // The latest branch goes first: if it holds a hit, that rules out the others.
             if let end @ 1.. = self.stack.len() - before {
@@ -199,5 +249,9 @@ fn interleave(number: u32) -> u64 {
         (2, 0x3333_3333_3333_3333),
         (1, 0x5555_5555_5555_5555),
     ];
-    steps.into_iter().fold(u64::from(number.min(131_071)), |bits, (shift, mask)| (bits | bits << shift) & mask)
+    steps
+        .into_iter()
+        .fold(u64::from(number.min(131_071)), |bits, (shift, mask)| {
+            (bits | bits << shift) & mask
+        })
 }

@@ -23,7 +23,10 @@ impl Cover {
         if bounds.min.y < self.row.max.y && self.row.min.y < bounds.max.y {
             self.row = union(self.row, bounds);
         } else {
-            *self = Self { row: bounds, rest: union(self.rest, self.row) };
+            *self = Self {
+                row: bounds,
+                rest: union(self.rest, self.row),
+            };
         }
     }
 }
@@ -42,8 +45,17 @@ pub(super) struct Painter {
 impl Painter {
     /// Each item, in the painter's order, joins the first batch of its state that is not before any
     /// earlier item that it overlaps. If there is none, it opens one.
-    pub fn batch<'a>(&mut self, pieces: impl Iterator<Item = &'a Piece> + Clone, output: &mut Output) {
-        let Self { overlaps, turns_of_state, covers, turns } = self;
+    pub fn batch<'a>(
+        &mut self,
+        pieces: impl Iterator<Item = &'a Piece> + Clone,
+        output: &mut Output,
+    ) {
+        let Self {
+            overlaps,
+            turns_of_state,
+            covers,
+            turns,
+        } = self;
         let first = output.batches.len();
         covers.clear();
         turns.clear();
@@ -55,11 +67,21 @@ impl Painter {
                 turns_of_state.resize_with(state.index() + 1, Vec::new);
             }
             let open = &mut turns_of_state[state.index()];
-            let from = |least: Turn| open.get(open.partition_point(|&turn| turn < least)).copied();
-            let is_clear = |later: &[Cover]| {
-                later.len() <= FEW && !later.iter().any(|cover| meets(cover.row, bounds) | meets(cover.rest, bounds))
+            let from = |least: Turn| {
+                open.get(open.partition_point(|&turn| turn < least))
+                    .copied()
             };
-            let turn = match from(if meets(previous.0, bounds) { previous.1 } else { 0 }) {
+            let is_clear = |later: &[Cover]| {
+                later.len() <= FEW
+                    && !later
+                        .iter()
+                        .any(|cover| meets(cover.row, bounds) | meets(cover.rest, bounds))
+            };
+            let turn = match from(if meets(previous.0, bounds) {
+                previous.1
+            } else {
+                0
+            }) {
                 Some(hoped) if !is_clear(&covers[hoped as usize..]) => {
                     if indexed.is_none() {
                         overlaps.reset(pieces.clone().map(|piece| piece.bounds));
@@ -72,7 +94,10 @@ impl Painter {
             };
             let turn = turn.unwrap_or_else(|| {
                 output.batches.push((state, 0..0));
-                covers.push(Cover { row: NOWHERE, rest: NOWHERE });
+                covers.push(Cover {
+                    row: NOWHERE,
+                    rest: NOWHERE,
+                });
                 open.push(covers.len() as Turn);
                 covers.len() as Turn
             });
@@ -85,7 +110,9 @@ impl Painter {
         for (piece, &turn) in pieces.zip(&*turns) {
             output.items[claim(&mut output.batches[first + turn as usize - 1].1)] = piece.item;
         }
-        output.batches[first..].iter().for_each(|(state, _)| turns_of_state[state.index()].clear());
+        output.batches[first..]
+            .iter()
+            .for_each(|(state, _)| turns_of_state[state.index()].clear());
     }
 }
 
@@ -100,11 +127,19 @@ mod tests {
         let shapes: [fn(usize, f32, f32) -> Rect; 4] = [
             |_, x, y| Rect::from_xywh(x, y, 3.0, 3.0),
             |item, x, y| {
-                if item % 50 == 0 { Rect::from_xywh(0.0, 0.0, 1e3, 1e3) } else { Rect::from_xywh(x, y, 3.0, 3.0) }
+                if item % 50 == 0 {
+                    Rect::from_xywh(0.0, 0.0, 1e3, 1e3)
+                } else {
+                    Rect::from_xywh(x, y, 3.0, 3.0)
+                }
             },
             |_, x, y| Rect::from_xywh(x / 1e3, y / 1e3, 3.0, 3.0),
             |item, x, y| {
-                if item % 2 == 0 { Rect::from_xywh(0.0, y, 1e3, 0.01) } else { Rect::from_xywh(x, 0.0, 0.01, 1e3) }
+                if item % 2 == 0 {
+                    Rect::from_xywh(0.0, y, 1e3, 0.01)
+                } else {
+                    Rect::from_xywh(x, 0.0, 0.01, 1e3)
+                }
             },
         ];
         for shape in shapes {
@@ -112,10 +147,23 @@ mod tests {
             for item in 0..50_000 {
                 let object = scene.spawn(Transform::IDENTITY).unwrap();
                 scene
-                    .set_drawable(object, Drawable::new(Handle(0)).rect(shape(item, rng.f32() * 1e3, rng.f32() * 1e3)))
+                    .set_drawable(
+                        object,
+                        Drawable::new(Handle(0)).rect(shape(
+                            item,
+                            rng.f32() * 1e3,
+                            rng.f32() * 1e3,
+                        )),
+                    )
                     .unwrap();
                 scene
-                    .set_attribute(object, Material { texture: Some(Handle(rng.u64(..4))), ..Material::EMPTY })
+                    .set_attribute(
+                        object,
+                        Material {
+                            texture: Some(Handle(rng.u64(..4))),
+                            ..Material::EMPTY
+                        },
+                    )
                     .unwrap();
             }
             scene.update();

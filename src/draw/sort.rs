@@ -7,7 +7,12 @@ use super::{Output, Sort};
 
 /// One batch for each state, in the order of their oldest items. It is a counting sort.
 pub(super) fn by_material(gathered: &mut Gathered, states: &States, output: &mut Output) {
-    let Gathered { opaque, spare, batch_of_state, .. } = gathered;
+    let Gathered {
+        opaque,
+        spare,
+        batch_of_state,
+        ..
+    } = gathered;
     // Drawables are mostly set as objects are spawned, and then this finds nothing to do.
     opaque.sort_unstable_by_key(|item| item.created);
     batch_of_state.clear();
@@ -23,16 +28,23 @@ pub(super) fn by_material(gathered: &mut Gathered, states: &States, output: &mut
         orders_differ |= item.order != opaque[0].order;
     }
     output.lay_out(0);
-    let mut place = |item: &Opaque| claim(&mut output.batches[batch_of_state[item.state.index()]].1);
+    let mut place =
+        |item: &Opaque| claim(&mut output.batches[batch_of_state[item.state.index()]].1);
     if orders_differ {
         spare.resize(opaque.len(), Opaque::default());
         opaque.iter().for_each(|item| spare[place(item)] = *item);
         for (_, run) in &output.batches {
             spare[run.clone()].sort_unstable_by_key(|item| (item.order, item.created));
         }
-        output.items.iter_mut().zip(spare.iter()).for_each(|(to, from)| *to = from.item);
+        output
+            .items
+            .iter_mut()
+            .zip(spare.iter())
+            .for_each(|(to, from)| *to = from.item);
     } else {
-        opaque.iter().for_each(|item| output.items[place(item)] = item.item);
+        opaque
+            .iter()
+            .for_each(|item| output.items[place(item)] = item.item);
     }
 }
 

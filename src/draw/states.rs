@@ -45,7 +45,10 @@ pub(super) fn clip_bits(Rect { min, max }: Rect) -> [u32; 4] {
 impl State {
     pub fn clip(&self) -> Option<Rect> {
         let [left, bottom, right, top] = self.clip?.map(f32::from_bits);
-        Some(Rect { min: Vec2::new(left, bottom), max: Vec2::new(right, top) })
+        Some(Rect {
+            min: Vec2::new(left, bottom),
+            max: Vec2::new(right, top),
+        })
     }
 }
 
@@ -71,7 +74,9 @@ struct Known {
 impl States {
     pub fn begin(&mut self) {
         // Animated tints leave materials behind. Numbering afresh costs about what they took to gather.
-        if self.materials.is_empty() || self.materials.len() > 2 * self.states.len() + 256 + self.suppliers.len() / 64 {
+        if self.materials.is_empty()
+            || self.materials.len() > 2 * self.states.len() + 256 + self.suppliers.len() / 64
+        {
             self.materials.clear();
             self.material_ids.clear();
             self.suppliers.clear();
@@ -95,7 +100,12 @@ impl States {
     }
 
     #[inline]
-    pub fn material_of(&mut self, column: &Column<Material>, graph: &Graph, slot: Slot) -> MaterialId {
+    pub fn material_of(
+        &mut self,
+        column: &Column<Material>,
+        graph: &Graph,
+        slot: Slot,
+    ) -> MaterialId {
         let stamped = column.is_current().then(|| column.stamp(slot));
         match stamped {
             Some(None) => MaterialId::default(),
@@ -113,13 +123,21 @@ impl States {
 
     #[inline(never)]
     fn look_up(&mut self, column: &Column<Material>, graph: &Graph, slot: Slot) -> MaterialId {
-        column.get(graph, slot).map_or(MaterialId::default(), |(_, material)| self.intern(&material))
+        column
+            .get(graph, slot)
+            .map_or(MaterialId::default(), |(_, material)| {
+                self.intern(&material)
+            })
     }
 
     fn intern(&mut self, material: &Material) -> MaterialId {
         *self.material_ids.entry(material.key()).or_insert_with(|| {
             let blends = material.alpha_mode == Some(AlphaMode::Blend);
-            self.materials.push(Known { material: *material, blends, state: StateId::default() });
+            self.materials.push(Known {
+                material: *material,
+                blends,
+                state: StateId::default(),
+            });
             MaterialId(self.materials.len() as u32 - 1)
         })
     }

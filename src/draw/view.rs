@@ -14,12 +14,18 @@ pub struct Camera {
 impl Camera {
     /// Back to front goes by the distance from `position`, as does view distance.
     pub fn at(position: Vec3) -> Self {
-        Self { position: position.into(), forward: None }
+        Self {
+            position: position.into(),
+            forward: None,
+        }
     }
 
     /// Back to front goes by the depth along `forward`; view distance still from `position`.
     pub fn orthographic(position: Vec3, forward: Vec3) -> Self {
-        Self { position: position.into(), forward: Some(forward.into()) }
+        Self {
+            position: position.into(),
+            forward: Some(forward.into()),
+        }
     }
 
     pub(super) fn is_finite(&self) -> bool {
@@ -55,13 +61,19 @@ impl Pass {
 
     /// The visible objects that have all of `flags`.
     pub const fn new(flags: Flags) -> Self {
-        Self { with: flags.union(Flags::VISIBLE), without: Flags::empty() }
+        Self {
+            with: flags.union(Flags::VISIBLE),
+            without: Flags::empty(),
+        }
     }
 
     /// The same, less the objects that have any of `flags`.
     #[must_use]
     pub const fn without(self, flags: Flags) -> Self {
-        Self { without: self.without.union(flags), ..self }
+        Self {
+            without: self.without.union(flags),
+            ..self
+        }
     }
 
     #[inline]

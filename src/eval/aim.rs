@@ -26,19 +26,30 @@ pub(super) fn aimed(world: Affine3A, aim: &Aim, target: Vec3A) -> Affine3A {
     } else {
         return world;
     };
-    Affine3A { matrix3: turn * world.matrix3, ..world }
+    Affine3A {
+        matrix3: turn * world.matrix3,
+        ..world
+    }
 }
 
 /// From one direction to another, unless either has no length. Where they are opposite, it turns
 /// about what is nearest to `pivot`.
 #[inline(always)]
 fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
-    let (lengths, along, across) = ((from.length_squared() * to.length_squared()).sqrt(), from.dot(to), from.cross(to));
+    let (lengths, along, across) = (
+        (from.length_squared() * to.length_squared()).sqrt(),
+        from.dot(to),
+        from.cross(to),
+    );
     if !((1e-9..1e9).contains(&lengths) && along > -0.98 * lengths) {
         return careful_turn(unit(from)?, unit(to)?, pivot).into();
     }
     // Rodrigues' formula.
-    let (cosine, sines, bend) = (along / lengths, across / lengths, across / (lengths * (lengths + along)));
+    let (cosine, sines, bend) = (
+        along / lengths,
+        across / lengths,
+        across / (lengths * (lengths + along)),
+    );
     Some(Mat3A::from_cols(
         bend * across.x + Vec3A::new(cosine, sines.z, -sines.y),
         bend * across.y + Vec3A::new(-sines.z, cosine, sines.x),
@@ -49,8 +60,9 @@ fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
 /// Near a half turn, one plus the cosine has no precision left, but the sum of the unit vectors has.
 #[cold]
 fn careful_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Mat3A {
-    let (sum, about) =
-        (from + to, || axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis));
+    let (sum, about) = (from + to, || {
+        axes_from(from, pivot).map_or_else(|| from.any_orthonormal_vector(), |axes| axes.y_axis)
+    });
     let quat = if sum.length_squared() > 1e-10 {
         from.cross(sum).extend(0.5 * sum.length_squared())
     } else {

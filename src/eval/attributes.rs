@@ -74,7 +74,13 @@ impl<T: Attribute> Column<T> {
         if own.is_some() || self.setters.contains(slot) {
             self.setters.set(slot, own.is_some());
             match own {
-                Some(own) => self.entries.insert(slot, Entry { own, combined: None }),
+                Some(own) => self.entries.insert(
+                    slot,
+                    Entry {
+                        own,
+                        combined: None,
+                    },
+                ),
                 None => _ = self.entries.remove(slot),
             }
             self.stale.marks.insert(slot);
@@ -104,25 +110,45 @@ impl<T: Attribute> Column<T> {
     /// The supplier and the value.
     #[inline]
     pub fn get(&self, graph: &Graph, slot: Slot) -> Option<(Slot, T)> {
-        if self.is_current() { self.read(&Memo::default(), slot) } else { self.recompute(graph, slot) }
+        if self.is_current() {
+            self.read(&Memo::default(), slot)
+        } else {
+            self.recompute(graph, slot)
+        }
     }
 
     #[inline]
     fn read(&self, memo: &Memo<Option<(Slot, T)>>, slot: Slot) -> Option<(Slot, T)> {
-        memo.get(slot).cloned().unwrap_or_else(|| self.stored(slot).map(|(supplier, value)| (supplier, value.clone())))
+        memo.get(slot).cloned().unwrap_or_else(|| {
+            self.stored(slot)
+                .map(|(supplier, value)| (supplier, value.clone()))
+        })
     }
 
     fn recompute(&self, graph: &Graph, slot: Slot) -> Option<(Slot, T)> {
         let compute = |slot, memo: &Memo<_>| {
-            let inherited = graph.attribute_source(slot, &AttributeKey::of::<T>()).and_then(|s| self.read(memo, s));
-            let Some(own) = self.own(slot) else { return inherited };
+            let inherited = graph
+                .attribute_source(slot, &AttributeKey::of::<T>())
+                .and_then(|s| self.read(memo, s));
+            let Some(own) = self.own(slot) else {
+                return inherited;
+            };
             match resolve(own, inherited.as_ref().map(|(_, value)| value)) {
                 Resolved::Own => Some((slot, own.clone())),
                 Resolved::Combined(value) => Some((slot, value)),
                 Resolved::Inherited => inherited,
             }
         };
-        self.read(&Memo::of_one(graph, Lane::Inherit, slot, |slot| self.stale.marks.contains(slot), compute), slot)
+        self.read(
+            &Memo::of_one(
+                graph,
+                Lane::Inherit,
+                slot,
+                |slot| self.stale.marks.contains(slot),
+                compute,
+            ),
+            slot,
+        )
     }
 }
 
@@ -163,15 +189,22 @@ impl<T: Attribute> Rule for Update<'_, T> {
     fn plain(&mut self, _: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
         #[inline(always)]
         |row, source| {
-            self.store(Slot::at(row), source.filter(|_| T::CARRIED).map_or(Slot::NONE, |source| self.suppliers[source]))
+            self.store(
+                Slot::at(row),
+                source
+                    .filter(|_| T::CARRIED)
+                    .map_or(Slot::NONE, |source| self.suppliers[source]),
+            )
         }
     }
 
     fn any(&mut self, slot: Slot) {
         let source = self.graph.attribute_source(slot, &AttributeKey::of::<T>());
         let mut supplier = source.map_or(Slot::NONE, |source| self.suppliers[source.index()]);
-        let verdict =
-            self.entries.get(slot).map(|entry| resolve(&entry.own, self.entries.get(supplier).map(Entry::value)));
+        let verdict = self
+            .entries
+            .get(slot)
+            .map(|entry| resolve(&entry.own, self.entries.get(supplier).map(Entry::value)));
         if let (Some(verdict), Some(entry)) = (verdict, self.entries.get_mut(slot)) {
             *reach(self.stamps, slot, Stamp::default) = self.now;
             (supplier, entry.combined) = match verdict {
@@ -238,10 +271,27 @@ impl<T: Attribute> AnyColumn for Column<T> {
 
     fn update(&mut self, graph: &Graph, changed: &mut SlotSet) {
         if !self.is_current() {
-            let Self { entries, setters, suppliers, stamps, stale } = self;
+            let Self {
+                entries,
+                setters,
+                suppliers,
+                stamps,
+                stale,
+            } = self;
             suppliers.resize(graph.tree.sources().len(), Slot::NONE);
             stale.spread(graph, Lane::Inherit, usize::MAX);
-            stale.sweep(graph, &mut Update { graph, entries, setters, suppliers, stamps, now: Stamp::new(), changed });
+            stale.sweep(
+                graph,
+                &mut Update {
+                    graph,
+                    entries,
+                    setters,
+                    suppliers,
+                    stamps,
+                    now: Stamp::new(),
+                    changed,
+                },
+            );
         }
     }
 
@@ -257,13 +307,28 @@ impl<T: Attribute> AnyColumn for Column<T> {
     }
 
     fn restore(&mut self, source: Option<&dyn AnyColumn>) {
-        self.clone_from(source.and_then(|source| (source as &dyn Any).downcast_ref()).unwrap_or(&Self::default()));
+        self.clone_from(
+            source
+                .and_then(|source| (source as &dyn Any).downcast_ref())
+                .unwrap_or(&Self::default()),
+        );
     }
 
     fn check(&self) {
         assert_eq!(self.setters.count(), self.entries.iter().count());
-        assert!(self.entries.iter().all(|(slot, _)| self.setters.contains(slot)));
-        assert!(!self.is_current() || self.suppliers.iter().filter_map(|s| s.some()).all(|s| self.setters.contains(s)));
+        assert!(
+            self.entries
+                .iter()
+                .all(|(slot, _)| self.setters.contains(slot))
+        );
+        assert!(
+            !self.is_current()
+                || self
+                    .suppliers
+                    .iter()
+                    .filter_map(|s| s.some())
+                    .all(|s| self.setters.contains(s))
+        );
     }
 }
 
@@ -274,7 +339,9 @@ pub(crate) struct Attributes(Vec<(AttributeKey, Box<dyn AnyColumn>)>);
 impl Attributes {
     #[inline]
     fn position(&self, key: &AttributeKey) -> Option<usize> {
-        self.0.iter().position(|(other, _)| other.type_id == key.type_id)
+        self.0
+            .iter()
+            .position(|(other, _)| other.type_id == key.type_id)
     }
 
     #[inline]
@@ -288,7 +355,9 @@ impl Attributes {
             self.0.push((key, Box::<Column<T>>::default()));
             self.0.len() - 1
         });
-        (&mut *self.0[position].1 as &mut dyn Any).downcast_mut().expect("a column has the type of its key")
+        (&mut *self.0[position].1 as &mut dyn Any)
+            .downcast_mut()
+            .expect("a column has the type of its key")
     }
 
     /// The object's resolved values, or without a graph its own, of the attributes that are `wanted`.
@@ -298,7 +367,11 @@ impl Attributes {
         slot: Slot,
         wanted: impl Fn(&AttributeKey) -> bool,
     ) -> Vec<Arc<dyn AnyValue>> {
-        self.0.iter().filter(|(key, _)| wanted(key)).filter_map(|(_, column)| column.value(graph, slot)).collect()
+        self.0
+            .iter()
+            .filter(|(key, _)| wanted(key))
+            .filter_map(|(_, column)| column.value(graph, slot))
+            .collect()
     }
 
     #[inline]
@@ -313,7 +386,9 @@ impl Attributes {
 
     #[inline]
     pub fn update(&mut self, graph: &Graph, changed: &mut SlotSet) {
-        self.0.iter_mut().for_each(|(_, column)| column.update(graph, changed));
+        self.0
+            .iter_mut()
+            .for_each(|(_, column)| column.update(graph, changed));
     }
 
     pub fn check(&self) {
@@ -323,7 +398,12 @@ impl Attributes {
 
 impl Clone for Attributes {
     fn clone(&self) -> Self {
-        Self(self.0.iter().map(|(key, column)| (*key, column.duplicate())).collect())
+        Self(
+            self.0
+                .iter()
+                .map(|(key, column)| (*key, column.duplicate()))
+                .collect(),
+        )
     }
 
     fn clone_from(&mut self, source: &Self) {

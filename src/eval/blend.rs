@@ -25,7 +25,11 @@ pub(super) struct Blend {
 impl Blend {
     #[inline(always)]
     pub fn new(sources: &[BlendSource]) -> Self {
-        let factor = sources.iter().map(|source| f64::from(source.weight)).sum::<f64>().recip();
+        let factor = sources
+            .iter()
+            .map(|source| f64::from(source.weight))
+            .sum::<f64>()
+            .recip();
         let (zero, exact) = (Mat3A::ZERO, (sources.len() > 2).then_some(DMat3::ZERO));
         Self {
             factor,
@@ -66,7 +70,11 @@ impl Blend {
         }
         // The sum of two is the mean rotation, after a squeeze by `gap` across the axis that
         // turns one into the other. The right mix with its cofactors undoes that.
-        let Mat3A { x_axis: x, y_axis: y, z_axis: z } = self.rotations;
+        let Mat3A {
+            x_axis: x,
+            y_axis: y,
+            z_axis: z,
+        } = self.rotations;
         let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
         let gap = x.dot(cofactors.x_axis).sqrt();
         let rotation = if self.count == 2 && gap > 0.01 {
@@ -76,7 +84,9 @@ impl Blend {
         };
         let scaled = rotation * self.scale;
         Affine3A {
-            matrix3: self.stretch.map_or(scaled, |stretch| scaled + rotation * stretch),
+            matrix3: self
+                .stretch
+                .map_or(scaled, |stretch| scaled + rotation * stretch),
             translation: self.translation,
         }
     }
@@ -84,7 +94,13 @@ impl Blend {
 
 /// The scale of a matrix that, within rounding, only rotates and scales evenly.
 #[inline(always)]
-fn even_scale(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Option<f32> {
+fn even_scale(
+    Mat3A {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    }: Mat3A,
+) -> Option<f32> {
     let square = z.length_squared();
     let scale = square.sqrt();
     let error = (x.cross(y) - z * scale).abs() + (y.cross(z) - x * scale).abs();
@@ -94,8 +110,21 @@ fn even_scale(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Option<f32> {
 /// Squares Σ w·qqᵀ, whose trace is 1, until one eigenvector is left. If several tie, the result is
 /// one of their mixes.
 #[inline(never)]
-fn principal(DMat3 { x_axis: x, y_axis: y, z_axis: z }: DMat3) -> Mat3A {
-    let (xy, xz, yz, xw, yw, zw) = (x.y + y.x, x.z + z.x, y.z + z.y, y.z - z.y, z.x - x.z, x.y - y.x);
+fn principal(
+    DMat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    }: DMat3,
+) -> Mat3A {
+    let (xy, xz, yz, xw, yw, zw) = (
+        x.y + y.x,
+        x.z + z.x,
+        y.z + z.y,
+        y.z - z.y,
+        z.x - x.z,
+        x.y - y.x,
+    );
     let mut matrix = 0.25
         * DMat4::from_cols_array_2d(&[
             [1.0 + x.x - y.y - z.z, xy, xz, xw],

@@ -44,7 +44,11 @@ fn overlay(under: Flags, over: Flags, mask: Flags) -> Flags {
 
 #[inline]
 fn inherited(graph: &Graph, slot: Slot, of: impl Fn(Slot) -> Flags) -> Flags {
-    graph.inflows(slot).fold(Flags::DEFAULT, |flags, (source, channels)| overlay(flags, of(source), channels.flags))
+    graph
+        .inflows(slot)
+        .fold(Flags::DEFAULT, |flags, (source, channels)| {
+            overlay(flags, of(source), channels.flags)
+        })
 }
 
 #[derive(Default)]
@@ -79,7 +83,10 @@ impl FlagColumn {
 
     pub fn own(&self, slot: Slot) -> OwnFlags {
         let packed = self.packed[slot];
-        OwnFlags { on: packed.own() & packed.values(), off: packed.own() - packed.values() }
+        OwnFlags {
+            on: packed.own() & packed.values(),
+            off: packed.own() - packed.values(),
+        }
     }
 
     /// Makes the flags in `mask` the object's own with these values, or with `None` gives them up.
@@ -100,37 +107,79 @@ impl FlagColumn {
 
     #[inline]
     pub fn get(&self, graph: &Graph, slot: Slot) -> Flags {
-        if self.stale.marks.is_clear() { self.packed[slot].values() } else { self.recompute(graph, slot) }
+        if self.stale.marks.is_clear() {
+            self.packed[slot].values()
+        } else {
+            self.recompute(graph, slot)
+        }
     }
 
     fn recompute(&self, graph: &Graph, slot: Slot) -> Flags {
-        let read = |memo: &Memo<Flags>, slot| memo.get(slot).copied().unwrap_or(self.packed[slot].values());
-        let compute = |slot: Slot, memo: &Memo<Flags>| {
-            self.packed[slot].inheriting(inherited(graph, slot, |source| read(memo, source))).values()
+        let read = |memo: &Memo<Flags>, slot| {
+            memo.get(slot)
+                .copied()
+                .unwrap_or(self.packed[slot].values())
         };
-        read(&Memo::of_one(graph, Lane::Inherit, slot, |slot| self.stale.marks.contains(slot), compute), slot)
+        let compute = |slot: Slot, memo: &Memo<Flags>| {
+            self.packed[slot]
+                .inheriting(inherited(graph, slot, |source| read(memo, source)))
+                .values()
+        };
+        read(
+            &Memo::of_one(
+                graph,
+                Lane::Inherit,
+                slot,
+                |slot| self.stale.marks.contains(slot),
+                compute,
+            ),
+            slot,
+        )
     }
 
     /// The nearest object that sets a single flag, on the way that `slot` inherits it.
     pub fn supplier(&self, graph: &Graph, slot: Slot, flag: Flags) -> Option<Slot> {
-        let source =
-            |&slot: &Slot| graph.inflows(slot).filter(|(_, by)| by.flags.contains(flag)).last().map(|(s, _)| s);
-        std::iter::successors(Some(slot), source).find(|&slot| self.packed[slot].own().contains(flag))
+        let source = |&slot: &Slot| {
+            graph
+                .inflows(slot)
+                .filter(|(_, by)| by.flags.contains(flag))
+                .last()
+                .map(|(s, _)| s)
+        };
+        std::iter::successors(Some(slot), source)
+            .find(|&slot| self.packed[slot].own().contains(flag))
     }
 
     #[inline]
     pub fn update(&mut self, graph: &Graph, changed: &mut SlotSet) {
         if !self.stale.marks.is_clear() {
             self.stale.spread(graph, Lane::Inherit, usize::MAX);
-            self.stale.sweep(graph, &mut Update { graph, packed: &mut self.packed, changed });
+            self.stale.sweep(
+                graph,
+                &mut Update {
+                    graph,
+                    packed: &mut self.packed,
+                    changed,
+                },
+            );
         }
     }
 
     pub fn check(&self, graph: &Graph) {
-        for slot in (0..self.packed.len()).map(Slot::at).filter(|&slot| !self.stale.marks.contains(slot)) {
-            let settled = graph.inflows(slot).all(|(source, _)| !self.stale.marks.contains(source));
-            let right = self.packed[slot].inheriting(inherited(graph, slot, |source| self.packed[source].values()));
-            assert!(!settled || self.packed[slot] == right, "the flags of {slot:?} are stale and not marked");
+        for slot in (0..self.packed.len())
+            .map(Slot::at)
+            .filter(|&slot| !self.stale.marks.contains(slot))
+        {
+            let settled = graph
+                .inflows(slot)
+                .all(|(source, _)| !self.stale.marks.contains(source));
+            let right = self.packed[slot].inheriting(inherited(graph, slot, |source| {
+                self.packed[source].values()
+            }));
+            assert!(
+                !settled || self.packed[slot] == right,
+                "the flags of {slot:?} are stale and not marked"
+            );
         }
     }
 }
@@ -164,10 +213,20 @@ impl Rule for Update<'_> {
     #[inline(always)]
     fn plain(&mut self, _: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
         #[inline(always)]
-        |row, source| self.store(Slot::at(row), source.map_or(Flags::DEFAULT, |source| self.packed[source].values()))
+        |row, source| {
+            self.store(
+                Slot::at(row),
+                source.map_or(Flags::DEFAULT, |source| self.packed[source].values()),
+            )
+        }
     }
 
     fn any(&mut self, slot: Slot) {
-        self.store(slot, inherited(self.graph, slot, |source| self.packed[source.index()].values()));
+        self.store(
+            slot,
+            inherited(self.graph, slot, |source| {
+                self.packed[source.index()].values()
+            }),
+        );
     }
 }

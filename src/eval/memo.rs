@@ -17,7 +17,10 @@ pub(super) struct Memo<V> {
 impl<V> Default for Memo<V> {
     #[inline]
     fn default() -> Self {
-        Self { last: None, kept: FxHashMap::default() }
+        Self {
+            last: None,
+            kept: FxHashMap::default(),
+        }
     }
 }
 
@@ -47,7 +50,11 @@ impl<V> Memo<V> {
             work::count(1);
             if graph.side(lane).has_sources(slot) {
                 memo = Self::of_all(graph, lane, [slot], &is_marked, &compute);
-                stale = if memo.get(slot).is_some() { chain.len() } else { stale };
+                stale = if memo.get(slot).is_some() {
+                    chain.len()
+                } else {
+                    stale
+                };
                 break;
             }
             chain.push(slot);
@@ -69,7 +76,11 @@ impl<V> Memo<V> {
     ) -> Self {
         let mut memo = Self::default();
         for slot in sources_first(slots, |slot| graph.sources_in(lane, slot)) {
-            if is_marked(slot) || graph.sources_in(lane, slot).any(|source| memo.get(source).is_some()) {
+            if is_marked(slot)
+                || graph
+                    .sources_in(lane, slot)
+                    .any(|source| memo.get(source).is_some())
+            {
                 memo.kept.insert(slot, compute(slot, &memo));
             }
         }

@@ -35,18 +35,24 @@ impl<'a> Anchors<'a> {
 
     #[inline(always)]
     pub fn world(&self, slot: Slot) -> Matrix {
-        *self.recomputed(slot).unwrap_or_else(|| &self.worlds[slot.index() - self.start])
+        *self
+            .recomputed(slot)
+            .unwrap_or_else(|| &self.worlds[slot.index() - self.start])
     }
 
     #[inline(always)]
     fn pose(&self, slot: Slot) -> &'a Pose {
-        self.poses[slot.index() - self.start].as_ref().expect("only an object with a skeleton is asked for a bone")
+        self.poses[slot.index() - self.start]
+            .as_ref()
+            .expect("only an object with a skeleton is asked for a bone")
     }
 
     /// The object itself, or one of its bones or sockets.
     #[inline(always)]
     pub fn at(&self, slot: Slot, bone: Option<usize>) -> Matrix {
-        let Some(index) = bone else { return self.world(slot) };
+        let Some(index) = bone else {
+            return self.world(slot);
+        };
         match self.pose(slot).worlds.get(index) {
             Some(stored) if self.recomputed(slot).is_none() => *stored,
             _ => self.compose(slot, index),
@@ -57,10 +63,11 @@ impl<'a> Anchors<'a> {
     #[inline(never)]
     fn compose(&self, slot: Slot, index: usize) -> Matrix {
         let pose = self.pose(slot);
-        pose.skeleton.locate(index, |bone| match self.recomputed(slot) {
-            None => pose.worlds[bone],
-            Some(_) => self.walk(slot, bone, |world| world, |pose, bone| pose.locals[bone]),
-        })
+        pose.skeleton
+            .locate(index, |bone| match self.recomputed(slot) {
+                None => pose.worlds[bone],
+                Some(_) => self.walk(slot, bone, |world| world, |pose, bone| pose.locals[bone]),
+            })
     }
 
     /// Multiplies down the chain that leads to a bone, in the order that a whole pose does.
@@ -83,14 +90,27 @@ impl<'a> Anchors<'a> {
                 next = pose.relative_to(bone);
             }
         }
-        chain.iter().rev().fold(root(self.world(slot)), |parent, &(pose, bone)| &parent * &local(pose, bone))
+        chain
+            .iter()
+            .rev()
+            .fold(root(self.world(slot)), |parent, &(pose, bone)| {
+                &parent * &local(pose, bone)
+            })
     }
 
     /// Every bone of a pose, for an object at `world`.
     #[inline]
     pub fn evaluate_pose(&self, slot: Slot, pose: &Pose, world: &Matrix, worlds: &mut [Matrix]) {
-        if self.graph.rich(slot).is_some_and(|rich| rich.binder.shares_pose) {
-            let shared = |bone| self.graph.shared_bone(slot, bone).map(|(wearer, bone)| self.at(wearer, Some(bone)));
+        if self
+            .graph
+            .rich(slot)
+            .is_some_and(|rich| rich.binder.shares_pose)
+        {
+            let shared = |bone| {
+                self.graph
+                    .shared_bone(slot, bone)
+                    .map(|(wearer, bone)| self.at(wearer, Some(bone)))
+            };
             pose.evaluate(world, shared, worlds);
         } else {
             pose.evaluate(world, |_| None, worlds);
@@ -106,7 +126,9 @@ impl<'a> Anchors<'a> {
     #[cold]
     fn uncollapsed(&self, anchor: &Anchor) -> Mat3A {
         let slot = anchor.object.slot();
-        let Some(index) = anchor.bone_index() else { return Affine3A::from(self.world(slot).inflated()).matrix3 };
+        let Some(index) = anchor.bone_index() else {
+            return Affine3A::from(self.world(slot).inflated()).matrix3;
+        };
         let bone = |bone| self.walk(slot, bone, Matrix::inflated, Pose::uncollapsed);
         Affine3A::from(self.pose(slot).skeleton.locate(index, bone)).matrix3
     }
@@ -114,7 +136,8 @@ impl<'a> Anchors<'a> {
     #[cold]
     fn rotation_of_flat(&self, source: &BlendSource, follow: Follow) -> Mat3A {
         orientation_or_guess(
-            self.axes(&source.anchor, self.uncollapsed(&source.anchor), follow) * source.offset.matrix3,
+            self.axes(&source.anchor, self.uncollapsed(&source.anchor), follow)
+                * source.offset.matrix3,
         )
     }
 
@@ -123,14 +146,19 @@ impl<'a> Anchors<'a> {
     fn followed(&self, anchor: &Anchor, follow: Follow) -> Affine3A {
         let whole = self.anchor(anchor);
         Affine3A {
-            matrix3: if follow == Follow::Whole { whole.matrix3 } else { self.axes(anchor, whole.matrix3, follow) },
+            matrix3: if follow == Follow::Whole {
+                whole.matrix3
+            } else {
+                self.axes(anchor, whole.matrix3, follow)
+            },
             ..whole
         }
     }
 
     #[inline(never)]
     fn axes(&self, anchor: &Anchor, whole: Mat3A, follow: Follow) -> Mat3A {
-        let rotation = || orientation(whole).unwrap_or_else(|| orientation_or_guess(self.uncollapsed(anchor)));
+        let rotation =
+            || orientation(whole).unwrap_or_else(|| orientation_or_guess(self.uncollapsed(anchor)));
         match follow {
             Follow::Whole => whole,
             Follow::Rigid => rotation(),
@@ -138,9 +166,20 @@ impl<'a> Anchors<'a> {
             Follow::Heading => heading(rotation()),
             Follow::OwnerScale => {
                 let owner = self.world(anchor.object.slot());
-                let (Mat3A { x_axis, y_axis, z_axis }, own) = (rotation(), Affine3A::from(owner));
+                let (
+                    Mat3A {
+                        x_axis,
+                        y_axis,
+                        z_axis,
+                    },
+                    own,
+                ) = (rotation(), Affine3A::from(owner));
                 let x = if owner.is_mirrored() { -x_axis } else { x_axis };
-                Mat3A::from_cols(x * own.x_axis.length(), y_axis * own.y_axis.length(), z_axis * own.z_axis.length())
+                Mat3A::from_cols(
+                    x * own.x_axis.length(),
+                    y_axis * own.y_axis.length(),
+                    z_axis * own.z_axis.length(),
+                )
             }
         }
     }
@@ -161,8 +200,10 @@ impl<'a> Anchors<'a> {
                     if source.offset != Affine3A::IDENTITY {
                         place *= source.offset;
                     }
-                    let rotation =
-                        || orientation(place.matrix3).unwrap_or_else(|| self.rotation_of_flat(source, binder.follow));
+                    let rotation = || {
+                        orientation(place.matrix3)
+                            .unwrap_or_else(|| self.rotation_of_flat(source, binder.follow))
+                    };
                     blend.add(place, source.weight, rotation);
                 }
                 blend.mean()
@@ -171,7 +212,11 @@ impl<'a> Anchors<'a> {
                 thread_local!(static ARGUMENTS: Cell<Vec<Affine3A>> = const { Cell::new(Vec::new()) });
                 let mut arguments = ARGUMENTS.take();
                 arguments.clear();
-                arguments.extend(anchors.iter().map(|anchor| self.followed(anchor, binder.follow)));
+                arguments.extend(
+                    anchors
+                        .iter()
+                        .map(|anchor| self.followed(anchor, binder.follow)),
+                );
                 let frame = rule.frame(&arguments);
                 ARGUMENTS.set(arguments);
                 frame.is_finite().then_some(frame)?
@@ -200,7 +245,13 @@ impl<'a> Anchors<'a> {
             }
         };
         let Some(aim) = &binder.aim else { return world };
-        aimed(world.into(), aim, self.at(aim.target.object.slot(), aim.target.bone_index()).translation()).into()
+        aimed(
+            world.into(),
+            aim,
+            self.at(aim.target.object.slot(), aim.target.bone_index())
+                .translation(),
+        )
+        .into()
     }
 }
 
@@ -208,7 +259,11 @@ impl<'a> Anchors<'a> {
 /// the head tells.
 fn heading(rotation: Mat3A) -> Mat3A {
     let back = rotation.z_axis;
-    let level = if back.with_y(0.0).length_squared() > 1e-10 { back } else { rotation.y_axis * -back.y };
+    let level = if back.with_y(0.0).length_squared() > 1e-10 {
+        back
+    } else {
+        rotation.y_axis * -back.y
+    };
     let z = unit(level.with_y(0.0)).unwrap_or(Vec3A::Z);
     Mat3A::from_cols(Vec3A::Y.cross(z), Vec3A::Y, z)
 }

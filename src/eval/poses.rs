@@ -49,7 +49,12 @@ impl Poses {
         (self.count, self.bones) = (self.count + 1, self.bones + pose.locals.len());
         self.owners.insert(slot);
         // The latest spare of the right size, looking no further back than is cheap.
-        let fits = self.spare.iter().rev().take(64).position(|spare| spare.locals.len() == pose.locals.len());
+        let fits = self
+            .spare
+            .iter()
+            .rev()
+            .take(64)
+            .position(|spare| spare.locals.len() == pose.locals.len());
         let last = self.spare.len().checked_sub(1 + fits.unwrap_or(0));
         let mut place = last.map(|index| self.spare.swap_remove(index));
         match &mut place {
@@ -70,10 +75,17 @@ impl Poses {
     }
 
     pub fn check(&self) {
-        assert!(self.owners.iter().eq((0..self.column.len()).map(Slot::at).filter(|&slot| self.get(slot).is_some())));
+        assert!(
+            self.owners.iter().eq((0..self.column.len())
+                .map(Slot::at)
+                .filter(|&slot| self.get(slot).is_some()))
+        );
         assert_eq!(self.count, self.owners.count());
         for pose in self.column.iter().flatten() {
-            assert_eq!([pose.locals.len(), pose.worlds.len()], [pose.skeleton.bone_count(); 2]);
+            assert_eq!(
+                [pose.locals.len(), pose.worlds.len()],
+                [pose.skeleton.bone_count(); 2]
+            );
             assert!(pose.locals.iter().all(|local| local.is_finite()));
         }
     }
@@ -87,7 +99,10 @@ impl Clone for Poses {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        for slot in (0..self.column.len()).map(Slot::at).filter(|&slot| source.get(slot).is_none()) {
+        for slot in (0..self.column.len())
+            .map(Slot::at)
+            .filter(|&slot| source.get(slot).is_none())
+        {
             self.remove(slot);
         }
         for (index, pose) in source.column.iter().enumerate() {

@@ -15,12 +15,25 @@ pub(crate) struct Record {
     pub removed: Vec<ObjectId>,
 }
 
-clone_by_field!(Record { spawned, moved, posed, changed, failed, removed });
+clone_by_field!(Record {
+    spawned,
+    moved,
+    posed,
+    changed,
+    failed,
+    removed
+});
 
 impl Record {
     #[inline]
     fn sets(&mut self) -> [&mut SlotSet; 5] {
-        [&mut self.spawned, &mut self.moved, &mut self.posed, &mut self.changed, &mut self.failed]
+        [
+            &mut self.spawned,
+            &mut self.moved,
+            &mut self.posed,
+            &mut self.changed,
+            &mut self.failed,
+        ]
     }
 
     #[inline]
@@ -28,14 +41,25 @@ impl Record {
         if !self.spawned.contains(id.slot()) {
             self.removed.push(id);
         }
-        self.sets().into_iter().for_each(|set| _ = set.remove(id.slot()));
+        self.sets()
+            .into_iter()
+            .for_each(|set| _ = set.remove(id.slot()));
     }
 
     /// Adds what happened afterwards.
     pub fn append(&mut self, later: &Self) {
         later.removed.iter().for_each(|&id| self.remove(id));
-        let theirs = [&later.spawned, &later.moved, &later.posed, &later.changed, &later.failed];
-        self.sets().into_iter().zip(theirs).for_each(|(set, theirs)| set.add(theirs));
+        let theirs = [
+            &later.spawned,
+            &later.moved,
+            &later.posed,
+            &later.changed,
+            &later.failed,
+        ];
+        self.sets()
+            .into_iter()
+            .zip(theirs)
+            .for_each(|(set, theirs)| set.add(theirs));
     }
 
     #[inline]

@@ -63,15 +63,24 @@ impl Stale {
 
     /// Marks all below `seeds`, unless that takes more than `limit` steps.
     fn follow_lists(&mut self, graph: &Graph, lane: Lane, mut limit: usize) -> bool {
-        let Self { marks, descent, seeds, .. } = self;
+        let Self {
+            marks,
+            descent,
+            seeds,
+            ..
+        } = self;
         let (tree, side) = (&graph.tree, graph.side(lane));
         descent.clear();
         while !seeds.is_empty() {
             while let Some(seed) = seeds.pop() {
                 work::count(1);
                 descent.push(tree.links(seed).first);
-                side.dependents(seed).filter(|&slot| marks.insert(slot)).for_each(|slot| seeds.push(slot));
-                let Some(left) = limit.checked_sub(1) else { return false };
+                side.dependents(seed)
+                    .filter(|&slot| marks.insert(slot))
+                    .for_each(|slot| seeds.push(slot));
+                let Some(left) = limit.checked_sub(1) else {
+                    return false;
+                };
                 limit = left;
             }
             let finished = if side.is_empty() {
@@ -115,10 +124,16 @@ impl Stale {
             let unusual = graph.unusual(lane).word(index);
             for bit in bits(all & !word) {
                 let (slot, source) = (Slot::at(base + bit), sources[bit]);
-                let theirs = if source.index() / 64 == index { word } else { self.marks.word(source.index() / 64) };
+                let theirs = if source.index() / 64 == index {
+                    word
+                } else {
+                    self.marks.word(source.index() / 64)
+                };
                 let reached = theirs >> (source.0 % 64) & 1;
                 word |= reached << bit;
-                if (source > slot && source != Slot::NONE || unusual >> bit & 1 == 1) && reached == 0 {
+                if (source > slot && source != Slot::NONE || unusual >> bit & 1 == 1)
+                    && reached == 0
+                {
                     irregular.push(slot);
                 }
             }
@@ -131,7 +146,10 @@ impl Stale {
         }
         self.seeds.clear();
         for slot in irregular.drain(..) {
-            if graph.sources_in(lane, slot).any(|source| self.marks.contains(source)) {
+            if graph
+                .sources_in(lane, slot)
+                .any(|source| self.marks.contains(source))
+            {
                 self.marks.insert(slot);
                 self.seeds.push(slot);
             }
@@ -145,13 +163,16 @@ impl Stale {
 /// the marked ones fill a word, all of it is stale, by induction; and this test is one of vectors.
 #[inline(always)]
 fn sourced_from(from: usize, base: usize, sources: &[Slot]) -> u64 {
-    let Ok(sources) = <&[Slot; 64]>::try_from(sources) else { return 0 };
+    let Ok(sources) = <&[Slot; 64]>::try_from(sources) else {
+        return 0;
+    };
     let (from, room) = (from as u32, (base - from) as u32);
     let mut halves = [0u32; 2];
     for (half, mask) in halves.iter_mut().enumerate() {
         for bit in 0..32 {
             let offset = half as u32 * 32 + bit;
-            *mask |= u32::from(sources[offset as usize].0.wrapping_sub(from) < room + offset) << bit;
+            *mask |=
+                u32::from(sources[offset as usize].0.wrapping_sub(from) < room + offset) << bit;
         }
     }
     u64::from(halves[1]) << 32 | u64::from(halves[0])

@@ -44,7 +44,10 @@ impl Sweep<'_> {
     /// `words` are indices into `pending`, rising.
     #[inline(always)]
     pub fn run<R: Rule>(mut self, words: impl Iterator<Item = usize>, rule: &mut R) {
-        let (start, sources) = (self.slots.start, &self.graph.tree.sources()[self.slots.clone()]);
+        let (start, sources) = (
+            self.slots.start,
+            &self.graph.tree.sources()[self.slots.clone()],
+        );
         // Every row from here up to the current one is up to date.
         let mut floor = 0;
         let mut left = 0;
@@ -52,10 +55,14 @@ impl Sweep<'_> {
             let special = self.special(start / 64 + word, rule);
             let (mut ahead, mut skipped) = (self.pending[word], 0);
             while ahead != 0 {
-                let (bit, row) = (ahead & ahead.wrapping_neg(), word * 64 + ahead.trailing_zeros() as usize);
+                let (bit, row) = (
+                    ahead & ahead.wrapping_neg(),
+                    word * 64 + ahead.trailing_zeros() as usize,
+                );
                 let source = sources[row];
-                let is_ready =
-                    |source: Slot| source == Slot::NONE || (start + floor..start + row).contains(&source.index());
+                let is_ready = |source: Slot| {
+                    source == Slot::NONE || (start + floor..start + row).contains(&source.index())
+                };
                 if special & bit == 0 && is_ready(source) {
                     let stops = special & ahead;
                     let run = ahead & stops.wrapping_sub(1) & !stops;
@@ -63,7 +70,10 @@ impl Sweep<'_> {
                     continue;
                 }
                 let slot = Slot::at(start + row);
-                if !self.is_share && is_ready(source) && self.graph.side(R::LANE).sources(slot).all(is_ready) {
+                if !self.is_share
+                    && is_ready(source)
+                    && self.graph.side(R::LANE).sources(slot).all(is_ready)
+                {
                     work::count(1);
                     rule.any(slot);
                     ahead ^= bit;
@@ -94,7 +104,9 @@ impl Sweep<'_> {
 
     #[inline(always)]
     fn is_pending(&self, slot: Slot) -> bool {
-        let word = self.pending.get(slot.index().wrapping_sub(self.slots.start) / 64);
+        let word = self
+            .pending
+            .get(slot.index().wrapping_sub(self.slots.start) / 64);
         word.is_some_and(|word| word >> (slot.0 % 64) & 1 == 1)
     }
 
@@ -109,12 +121,16 @@ impl Sweep<'_> {
             let is_plain = self.special(slot.index() / 64, rule) >> (slot.0 % 64) & 1 == 0;
             let mut waits_for = self.is_pending(source).then_some(source);
             let was_left = waits_for.is_some_and(|source| source < first);
-            if self.is_share && (self.is_outside(source) || was_left || graph.rich(slot).is_some()) {
+            if self.is_share && (self.is_outside(source) || was_left || graph.rich(slot).is_some())
+            {
                 self.stack.clear();
                 return false;
             }
             if !is_plain && waits_for.is_none() {
-                waits_for = graph.side(R::LANE).sources(slot).find(|&source| self.is_pending(source));
+                waits_for = graph
+                    .side(R::LANE)
+                    .sources(slot)
+                    .find(|&source| self.is_pending(source));
             }
             if let Some(source) = waits_for {
                 self.stack.push(slot);
@@ -122,7 +138,10 @@ impl Sweep<'_> {
                 continue;
             }
             if is_plain {
-                rule.plain(None)(slot.index() - start, source.some().map(|source| source.index() - start));
+                rule.plain(None)(
+                    slot.index() - start,
+                    source.some().map(|source| source.index() - start),
+                );
             } else {
                 rule.any(slot);
             }
@@ -131,7 +150,9 @@ impl Sweep<'_> {
                 self.descend(slot, rule);
             }
             loop {
-                let Some(waiting) = self.stack.pop() else { return true };
+                let Some(waiting) = self.stack.pop() else {
+                    return true;
+                };
                 if self.is_pending(waiting) {
                     break slot = waiting;
                 }
@@ -142,16 +163,25 @@ impl Sweep<'_> {
     /// Evaluates the plain objects below one that came out of order, as they likely would too.
     #[inline(never)]
     fn descend<R: Rule>(&mut self, top: Slot, rule: &mut R) {
-        let Self { graph, pending, descent, .. } = self;
+        let Self {
+            graph,
+            pending,
+            descent,
+            ..
+        } = self;
         descent.clear();
         descent.push(graph.tree.links(top).first);
         descent.run(&graph.tree, usize::MAX, |slot| {
             let (word, bit) = (slot.index() / 64, 1 << (slot.0 % 64));
             // Below an object that was only posed, some are not stale.
             let waiting = pending.get(word).copied().unwrap_or(0);
-            let is_due = waiting & !(graph.unusual(R::LANE).word(word) | rule.special(word)) & bit != 0;
+            let is_due =
+                waiting & !(graph.unusual(R::LANE).word(word) | rule.special(word)) & bit != 0;
             if is_due {
-                rule.plain(None)(slot.index(), Some(graph.tree.sources()[slot.index()].index()));
+                rule.plain(None)(
+                    slot.index(),
+                    Some(graph.tree.sources()[slot.index()].index()),
+                );
                 pending[word] &= !bit;
             }
             is_due
@@ -162,7 +192,14 @@ impl Sweep<'_> {
 /// Evaluates plain objects of one word until one has a source that may not be ready, and returns
 /// the bits from that one on. Most of a frame is spent here, so it gets the registers to itself.
 #[inline(never)]
-fn in_order(rule: &mut impl Rule, sources: &[Slot], start: usize, floor: usize, word: usize, mut run: u64) -> u64 {
+fn in_order(
+    rule: &mut impl Rule,
+    sources: &[Slot],
+    start: usize,
+    floor: usize,
+    word: usize,
+    mut run: u64,
+) -> u64 {
     vectorised(
         #[inline(always)]
         move |wide| {

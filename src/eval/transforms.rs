@@ -26,7 +26,14 @@ pub(crate) struct Transforms {
     pub(super) debt: (usize, usize),
 }
 
-clone_by_field!(Transforms { locals, worlds, poses, stale, posed, debt });
+clone_by_field!(Transforms {
+    locals,
+    worlds,
+    poses,
+    stale,
+    posed,
+    debt
+});
 
 impl Transforms {
     #[inline]
@@ -56,7 +63,13 @@ impl Transforms {
 
     #[inline]
     fn anchors<'a>(&'a self, graph: &'a Graph, memo: Option<&'a Memo<Matrix>>) -> Anchors<'a> {
-        Anchors { graph, start: 0, worlds: &self.worlds, poses: self.poses.column(), memo }
+        Anchors {
+            graph,
+            start: 0,
+            worlds: &self.worlds,
+            poses: self.poses.column(),
+            memo,
+        }
     }
 
     #[inline(always)]
@@ -96,12 +109,17 @@ impl Transforms {
 
     #[inline]
     pub fn world(&self, graph: &Graph, slot: Slot) -> Matrix {
-        if self.is_current() { self.worlds[slot] } else { self.at(graph, slot, None) }
+        if self.is_current() {
+            self.worlds[slot]
+        } else {
+            self.at(graph, slot, None)
+        }
     }
 
     /// The world transform of an object, or of one of its bones or sockets.
     pub fn at(&self, graph: &Graph, slot: Slot, bone: Option<usize>) -> Matrix {
-        self.anchors(graph, Some(&self.memo(graph, slot))).at(slot, bone)
+        self.anchors(graph, Some(&self.memo(graph, slot)))
+            .at(slot, bone)
     }
 
     /// The world transforms of all the bones of `pose`, which is that of `slot`.
@@ -109,7 +127,8 @@ impl Transforms {
         let mut bones = Cow::from(&pose.worlds);
         let memo = self.memo(graph, slot);
         if let Some(world) = memo.get(slot) {
-            self.anchors(graph, Some(&memo)).evaluate_pose(slot, pose, world, bones.to_mut());
+            self.anchors(graph, Some(&memo))
+                .evaluate_pose(slot, pose, world, bones.to_mut());
         }
         bones
     }
@@ -120,14 +139,20 @@ impl Transforms {
             Base::Anchor(anchor) => self.memo(graph, anchor.object.slot()),
             base => self.memo_of_all(graph, base.anchors().map(|anchor| anchor.object.slot())),
         };
-        self.anchors(graph, Some(&memo)).frame(binder).unwrap_or(Matrix::IDENTITY)
+        self.anchors(graph, Some(&memo))
+            .frame(binder)
+            .unwrap_or(Matrix::IDENTITY)
     }
 
     /// The world transforms of two objects, with the origin moved to their nearest common ancestor
     /// and everything below it composed anew, so that its distance costs no precision.
     pub fn side_by_side(&self, graph: &Graph, pair: [Slot; 2]) -> [Matrix; 2] {
         let lineage: FxHashSet<_> = graph.tree.lineage(pair[0]).collect();
-        let Some(common) = graph.tree.lineage(pair[1]).find(|slot| lineage.contains(slot)) else {
+        let Some(common) = graph
+            .tree
+            .lineage(pair[1])
+            .find(|slot| lineage.contains(slot))
+        else {
             return pair.map(|slot| self.world(graph, slot));
         };
         let memo = self.memo_of_all(graph, pair);
@@ -140,7 +165,9 @@ impl Transforms {
             |_| true,
             |slot, near| {
                 // A custom rule may care where the origin is.
-                let custom = graph.rich(slot).is_some_and(|rich| matches!(rich.binder.base, Base::Custom(..)));
+                let custom = graph
+                    .rich(slot)
+                    .is_some_and(|rich| matches!(rich.binder.base, Base::Custom(..)));
                 if slot == common || custom || graph.tree.source(slot).is_none() {
                     world(slot).shifted(shift)
                 } else {
@@ -156,14 +183,24 @@ impl Transforms {
         for slot in (0..self.locals.len()).map(Slot::at) {
             assert!(self.locals[slot].is_finite());
             // The rotation of a collapsed bone of clothing is read from further up, in the wearer's pose.
-            let is_worn = |source| !self.is_current() && graph.rich(source).is_some_and(|rich| rich.binder.shares_pose);
+            let is_worn = |source| {
+                !self.is_current()
+                    && graph
+                        .rich(source)
+                        .is_some_and(|rich| rich.binder.shares_pose)
+            };
             if self.is_marked(slot)
-                || graph.sources_in(Lane::Place, slot).any(|source| self.is_marked(source) || is_worn(source))
+                || graph
+                    .sources_in(Lane::Place, slot)
+                    .any(|source| self.is_marked(source) || is_worn(source))
             {
                 continue;
             }
             let right = self.compute(graph, slot, &Memo::default());
-            assert!(right == self.worlds[slot] || !right.is_finite(), "the place of {slot:?} is stale and not marked");
+            assert!(
+                right == self.worlds[slot] || !right.is_finite(),
+                "the place of {slot:?} is stale and not marked"
+            );
         }
     }
 }

@@ -45,11 +45,15 @@ impl Transforms {
     fn update_within(&mut self, graph: &Graph, budget: usize, record: &mut Record) {
         for owner in self.posed.iter() {
             if !self.stale.marks.contains(owner) {
-                let on_bones = graph.dependents_in(Lane::Place, owner).filter(|&slot| graph.reads_pose(slot, owner));
+                let on_bones = graph
+                    .dependents_in(Lane::Place, owner)
+                    .filter(|&slot| graph.reads_pose(slot, owner));
                 on_bones.for_each(|slot| _ = self.stale.marks.insert(slot));
             }
         }
-        let Some(objects) = self.stale.spread(graph, Lane::Place, budget) else { return };
+        let Some(objects) = self.stale.spread(graph, Lane::Place, budget) else {
+            return;
+        };
         record.moved.add(&self.stale.marks);
         self.stale.marks.add(&self.posed);
         self.posed.clear();
@@ -66,32 +70,85 @@ impl Transforms {
         let threads = threads_for(objects + bones);
         if threads > 1 && (bones > objects || graph.tree.is_mostly_forward()) {
             // Characters often sit side by side, and a few of them are already a share's worth of work.
-            let shares = if bones > objects { 16 * (self.worlds.len() / skeletons).min(64) } else { 16 } * threads;
-            self.sweep_in_shares(graph, threads, self.worlds.len().div_ceil(shares).next_multiple_of(64));
+            let shares = if bones > objects {
+                16 * (self.worlds.len() / skeletons).min(64)
+            } else {
+                16
+            } * threads;
+            self.sweep_in_shares(
+                graph,
+                threads,
+                self.worlds.len().div_ceil(shares).next_multiple_of(64),
+            );
         }
         let (poses, owners) = self.poses.column_mut();
         let (locals, worlds, failed) = (&self.locals[..], &mut self.worlds[..], &mut record.failed);
 
-        self.stale.sweep(graph, &mut Update { graph, start: 0, locals, worlds, poses, owners, failed, props: None });
+        self.stale.sweep(
+            graph,
+            &mut Update {
+                graph,
+                start: 0,
+                locals,
+                worlds,
+                poses,
+                owners,
+                failed,
+                props: None,
+            },
+        );
     }
 
     /// Evaluates what each stretch of slots can without the others, and leaves the rest marked.
     fn sweep_in_shares(&mut self, graph: &Graph, threads: usize, size: usize) {
         let (poses, owners) = self.poses.column_mut();
-        let poses = poses.chunks_mut(size).chain(std::iter::repeat_with(Default::default));
-        let shares = self.stale.marks.words_mut().0.chunks_mut(size / 64).zip(self.worlds.chunks_mut(size)).zip(poses);
+        let poses = poses
+            .chunks_mut(size)
+            .chain(std::iter::repeat_with(Default::default));
+        let shares = self
+            .stale
+            .marks
+            .words_mut()
+            .0
+            .chunks_mut(size / 64)
+            .zip(self.worlds.chunks_mut(size))
+            .zip(poses);
         let handed = Mutex::new(Vec::new());
-        share_out(threads, shares.enumerate(), |(index, ((pending, worlds), poses))| {
-            let (start, slots, words) = (index * size, index * size..index * size + worlds.len(), 0..pending.len());
-            // Only rich binders can fail, and a share leaves those.
-            let (locals, failed) = (&self.locals[..], &mut SlotSet::default());
-            let mut update = Update { graph, start, locals, worlds, poses, owners, failed, props: Some(Vec::new()) };
-            Sweep { graph, slots, is_share: true, pending, stack: &mut Vec::new(), descent: &mut Default::default() }
+        share_out(
+            threads,
+            shares.enumerate(),
+            |(index, ((pending, worlds), poses))| {
+                let (start, slots, words) = (
+                    index * size,
+                    index * size..index * size + worlds.len(),
+                    0..pending.len(),
+                );
+                // Only rich binders can fail, and a share leaves those.
+                let (locals, failed) = (&self.locals[..], &mut SlotSet::default());
+                let mut update = Update {
+                    graph,
+                    start,
+                    locals,
+                    worlds,
+                    poses,
+                    owners,
+                    failed,
+                    props: Some(Vec::new()),
+                };
+                Sweep {
+                    graph,
+                    slots,
+                    is_share: true,
+                    pending,
+                    stack: &mut Vec::new(),
+                    descent: &mut Default::default(),
+                }
                 .run(words, &mut update);
-            if let Ok(mut handed) = handed.lock() {
-                handed.extend(update.props);
-            }
-        });
+                if let Ok(mut handed) = handed.lock() {
+                    handed.extend(update.props);
+                }
+            },
+        );
         for (slot, world) in handed.into_inner().into_iter().flatten().flatten() {
             self.worlds[slot] = world;
             self.stale.marks.remove(slot);
@@ -118,19 +175,32 @@ impl Update<'_> {
     fn pose(&mut self, slot: Slot) {
         let row = slot.index() - self.start;
         // Taken out, so that the wearer's pose can be read while this one is written.
-        let Some(mut pose) = self.poses[row].take() else { return };
+        let Some(mut pose) = self.poses[row].take() else {
+            return;
+        };
         let mut bones = std::mem::take(&mut pose.worlds);
-        let anchors =
-            Anchors { graph: self.graph, start: self.start, worlds: self.worlds, poses: self.poses, memo: None };
+        let anchors = Anchors {
+            graph: self.graph,
+            start: self.start,
+            worlds: self.worlds,
+            poses: self.poses,
+            memo: None,
+        };
         anchors.evaluate_pose(slot, &pose, &self.worlds[row], &mut bones);
         pose.worlds = bones;
         if let Some(props) = &mut self.props {
             for prop in self.graph.tree.dependents(slot) {
                 let is_outside = prop.index().wrapping_sub(self.start) >= self.worlds.len();
-                if let Some(bone) = self.graph.grip(prop).bone().filter(|_| is_outside && !self.owners.contains(prop)) {
+                if let Some(bone) = self
+                    .graph
+                    .grip(prop)
+                    .bone()
+                    .filter(|_| is_outside && !self.owners.contains(prop))
+                {
                     props.push((
                         prop,
-                        &pose.skeleton.locate(bone, |bone| pose.worlds[bone]) * &self.locals[prop.index()],
+                        &pose.skeleton.locate(bone, |bone| pose.worlds[bone])
+                            * &self.locals[prop.index()],
                     ));
                 }
             }
@@ -149,7 +219,10 @@ impl Rule for Update<'_> {
 
     #[inline(always)]
     fn plain(&mut self, wide: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
-        let (locals, worlds) = (&self.locals[self.start..][..self.worlds.len()], &mut *self.worlds);
+        let (locals, worlds) = (
+            &self.locals[self.start..][..self.worlds.len()],
+            &mut *self.worlds,
+        );
         #[inline(always)]
         move |row, source| {
             let local = &locals[row];
@@ -163,13 +236,18 @@ impl Rule for Update<'_> {
     #[inline(always)]
     fn any(&mut self, slot: Slot) {
         let row = slot.index() - self.start;
-        let anchors =
-            Anchors { graph: self.graph, start: self.start, worlds: self.worlds, poses: self.poses, memo: None };
+        let anchors = Anchors {
+            graph: self.graph,
+            start: self.start,
+            worlds: self.worlds,
+            poses: self.poses,
+            memo: None,
+        };
         self.worlds[row] = match self.graph.rich(slot) {
             None => anchors.place_simple(slot, &self.locals[slot.index()]),
-            Some(rich) => {
-                anchors.place_rich(&rich.binder, &self.locals[slot.index()], &mut || _ = self.failed.insert(slot))
-            }
+            Some(rich) => anchors.place_rich(&rich.binder, &self.locals[slot.index()], &mut || {
+                _ = self.failed.insert(slot)
+            }),
         };
         if self.owners.contains(slot) {
             self.pose(slot);

@@ -66,7 +66,11 @@ impl Transforms {
 
     /// Writes all or nothing, and returns which. The slices are of one length.
     pub fn set_locals(&mut self, slots: &Slots, ids: &[ObjectId], locals: &[Transform]) -> bool {
-        let batch = Batch { ids, values: locals, threads: threads_for(ids.len()) };
+        let batch = Batch {
+            ids,
+            values: locals,
+            threads: threads_for(ids.len()),
+        };
         let Some(rising) = batch.check(
             slots,
             #[inline(always)]
@@ -92,15 +96,27 @@ impl Transforms {
     }
 
     /// Writes all or nothing, and returns which. The slices are of one length.
-    pub fn set_poses<P: AsRef<[Transform]> + Sync>(&mut self, slots: &Slots, ids: &[ObjectId], poses: &[P]) -> bool {
-        let batch = Batch { ids, values: poses, threads: threads_for(ids.len() * self.poses.mean_bones()) };
+    pub fn set_poses<P: AsRef<[Transform]> + Sync>(
+        &mut self,
+        slots: &Slots,
+        ids: &[ObjectId],
+        poses: &[P],
+    ) -> bool {
+        let batch = Batch {
+            ids,
+            values: poses,
+            threads: threads_for(ids.len() * self.poses.mean_bones()),
+        };
         let collapses = AtomicBool::new(false);
         let rising = batch.check(
             slots,
             #[inline(always)]
             |wide, ids, poses| {
                 for (id, pose) in ids.iter().zip(poses) {
-                    let fits = self.poses.get(id.slot()).is_some_and(|old| old.locals.len() == pose.as_ref().len());
+                    let fits = self
+                        .poses
+                        .get(id.slot())
+                        .is_some_and(|old| old.locals.len() == pose.as_ref().len());
                     match bulk::check(wide, pose.as_ref()) {
                         Ok(false) if fits => {}
                         Ok(true) if fits => collapses.store(true, Relaxed),
@@ -110,7 +126,9 @@ impl Transforms {
                 true
             },
         );
-        let (Some(rising), collapses) = (rising, collapses.into_inner()) else { return false };
+        let (Some(rising), collapses) = (rising, collapses.into_inner()) else {
+            return false;
+        };
         batch.write(
             rising,
             self.poses.column_mut().0,
@@ -138,13 +156,21 @@ struct Batch<'a, V> {
 impl<'a, V: Sync> Batch<'a, V> {
     #[inline]
     fn pieces(&self) -> impl Iterator<Item = (&'a [ObjectId], &'a [V])> + Send + use<'a, V> {
-        let size = if self.threads == 1 { self.ids.len().max(1) } else { self.ids.len().div_ceil(self.threads * 16) };
+        let size = if self.threads == 1 {
+            self.ids.len().max(1)
+        } else {
+            self.ids.len().div_ceil(self.threads * 16)
+        };
         self.ids.chunks(size).zip(self.values.chunks(size))
     }
 
     /// If every id is alive and every piece `is_valid`: whether the slots rise strictly.
     #[inline]
-    fn check(&self, slots: &Slots, is_valid: impl Fn(Option<Wide>, &[ObjectId], &[V]) -> bool + Sync) -> Option<bool> {
+    fn check(
+        &self,
+        slots: &Slots,
+        is_valid: impl Fn(Option<Wide>, &[ObjectId], &[V]) -> bool + Sync,
+    ) -> Option<bool> {
         let (valid, rising) = (AtomicBool::new(true), AtomicBool::new(true));
         share_out(self.threads, self.pieces(), |(ids, values)| {
             vectorised(
@@ -160,9 +186,14 @@ impl<'a, V: Sync> Batch<'a, V> {
                 },
             );
         });
-        let joints_rise =
-            || self.pieces().zip(self.pieces().skip(1)).all(|((a, _), (b, _))| a[a.len() - 1].slot() < b[0].slot());
-        valid.into_inner().then(|| rising.into_inner() && (self.threads == 1 || joints_rise()))
+        let joints_rise = || {
+            self.pieces()
+                .zip(self.pieces().skip(1))
+                .all(|((a, _), (b, _))| a[a.len() - 1].slot() < b[0].slot())
+        };
+        valid
+            .into_inner()
+            .then(|| rising.into_inner() && (self.threads == 1 || joints_rise()))
     }
 
     /// Calls `write` with a stretch of the column, its first slot, and the values that fall in it.
@@ -174,12 +205,24 @@ impl<'a, V: Sync> Batch<'a, V> {
         mut column: &mut [C],
         write: impl Fn(Option<Wide>, &mut [C], usize, &[ObjectId], &[V]) + Sync,
     ) {
-        let batch = Self { threads: if rising { self.threads } else { 1 }, ..*self };
+        let batch = Self {
+            threads: if rising { self.threads } else { 1 },
+            ..*self
+        };
         let mut end = 0;
         let pieces = batch.pieces().map(|(ids, values)| {
             let start = end;
-            end = if rising { ids[ids.len() - 1].slot().index() + 1 } else { column.len() };
-            (column.split_off_mut(..end - start).unwrap_or_default(), start, ids, values)
+            end = if rising {
+                ids[ids.len() - 1].slot().index() + 1
+            } else {
+                column.len()
+            };
+            (
+                column.split_off_mut(..end - start).unwrap_or_default(),
+                start,
+                ids,
+                values,
+            )
         });
         share_out(batch.threads, pieces, |(stretch, start, ids, values)| {
             vectorised(

@@ -75,7 +75,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(document: &'a Document, bytes: usize, binary: Option<&'a [u8]>, resolve: Resolver<'a>) -> Self {
+    pub fn new(
+        document: &'a Document,
+        bytes: usize,
+        binary: Option<&'a [u8]>,
+        resolve: Resolver<'a>,
+    ) -> Self {
         Self {
             document,
             binary,
@@ -89,7 +94,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The components of every element, in order. All are finite.
-    pub fn read(&mut self, index: Index, usage: Usage, referrer: &str) -> Result<Arc<[f32]>, Unread> {
+    pub fn read(
+        &mut self,
+        index: Index,
+        usage: Usage,
+        referrer: &str,
+    ) -> Result<Arc<[f32]>, Unread> {
         if let Some(numbers) = self.decoded.get(&(index.0, usage)) {
             return Ok(numbers.clone());
         }
@@ -100,27 +110,48 @@ impl<'a> Reader<'a> {
             fault(&place, "it holds NaN or infinity")?;
         }
         match usage {
-            Usage::Times if !numbers.is_sorted() => fault(&place, "the keys are not in order of time")?,
-            Usage::Rotations => numbers.as_chunks_mut().0.iter_mut().try_for_each(|key| normalise(key, &place))?,
+            Usage::Times if !numbers.is_sorted() => {
+                fault(&place, "the keys are not in order of time")?
+            }
+            Usage::Rotations => numbers
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .try_for_each(|key| normalise(key, &place))?,
             Usage::RotationSplines => (numbers.as_chunks().0.iter().skip(1).step_by(3))
                 .try_for_each(|key| normalise(&mut { *key }, &place))?,
             _ => {}
         }
-        Ok(self.decoded.entry((index.0, usage)).or_insert(numbers.into()).clone())
+        Ok(self
+            .decoded
+            .entry((index.0, usage))
+            .or_insert(numbers.into())
+            .clone())
     }
 
-    fn decode(&mut self, accessor: &Accessor, usage: Usage, place: &str) -> Result<Vec<f32>, Unread> {
+    fn decode(
+        &mut self,
+        accessor: &Accessor,
+        usage: Usage,
+        place: &str,
+    ) -> Result<Vec<f32>, Unread> {
         self.refuse_required(&accessor.extensions, place)?;
         let ((shape, width), Whole(count)) = (usage.shape(), accessor.count);
         if accessor.shape != shape {
-            fault(place, format!("its type is {:?}, not {shape}", accessor.shape))?;
+            fault(
+                place,
+                format!("its type is {:?}, not {shape}", accessor.shape),
+            )?;
         }
-        let integers = accessor.normalized && matches!(usage, Usage::Rotations | Usage::RotationSplines);
+        let integers =
+            accessor.normalized && matches!(usage, Usage::Rotations | Usage::RotationSplines);
         let (size, number): (usize, fn(&[u8]) -> f32) = match accessor.component_type.0 {
             5126 => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
             5120 if integers => (1, |b| (f32::from(b[0] as i8) / 127.0).max(-1.0)),
             5121 if integers => (1, |b| f32::from(b[0]) / 255.0),
-            5122 if integers => (2, |b| (f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0).max(-1.0)),
+            5122 if integers => (2, |b| {
+                (f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0).max(-1.0)
+            }),
             5123 if integers => (2, |b| f32::from(u16::from_le_bytes([b[0], b[1]])) / 65535.0),
             other => fault(place, format!("component type {other} is not allowed here"))?,
         };
@@ -130,13 +161,16 @@ impl<'a> Reader<'a> {
             fault(place, "its count is 0")?;
         }
         if let Some(view) = accessor.buffer_view {
-            self.elements(view, accessor.byte_offset, count, element, place).map(drop)?;
+            self.elements(view, accessor.byte_offset, count, element, place)
+                .map(drop)?;
         }
         self.numbers = self.numbers.saturating_add(total);
         if self.numbers / NUMBERS_PER_BYTE > self.bytes {
             fault(
                 place,
-                format!("the file claims more than the limit of {NUMBERS_PER_BYTE} numbers for each of its bytes"),
+                format!(
+                    "the file claims more than the limit of {NUMBERS_PER_BYTE} numbers for each of its bytes"
+                ),
             )?;
         }
         numbers.reserve_exact(total);
@@ -148,9 +182,13 @@ impl<'a> Reader<'a> {
         if let Some(sparse) = &accessor.sparse {
             let place = &format!("{place}, sparse");
             let (indices, values) = self.sparse_indices(sparse, count, place)?;
-            for (index, bytes) in
-                indices.iter().zip(self.elements(values, sparse.values.byte_offset, indices.len(), element, place)?)
-            {
+            for (index, bytes) in indices.iter().zip(self.elements(
+                values,
+                sparse.values.byte_offset,
+                indices.len(),
+                element,
+                place,
+            )?) {
                 numbers[index * width..]
                     .iter_mut()
                     .zip(bytes.chunks_exact(size))
@@ -161,23 +199,52 @@ impl<'a> Reader<'a> {
     }
 
     /// The elements that are replaced, and the view of their values.
-    fn sparse_indices(&mut self, sparse: &Sparse, count: usize, place: &str) -> Result<(Vec<usize>, Index), Unread> {
+    fn sparse_indices(
+        &mut self,
+        sparse: &Sparse,
+        count: usize,
+        place: &str,
+    ) -> Result<(Vec<usize>, Index), Unread> {
         let size = match sparse.indices.component_type.0 {
             5121 => 1,
             5123 => 2,
             5125 => 4,
-            other => fault(place, format!("component type {other} is not allowed for indices"))?,
+            other => fault(
+                place,
+                format!("component type {other} is not allowed for indices"),
+            )?,
         };
-        let (Some(view), Some(values), true) =
-            (sparse.indices.buffer_view, sparse.values.buffer_view, (1..=count).contains(&sparse.count.0))
-        else {
-            return Ok(fault(place, "it needs two buffer views, and a count from 1 to the accessor's")?);
+        let (Some(view), Some(values), true) = (
+            sparse.indices.buffer_view,
+            sparse.values.buffer_view,
+            (1..=count).contains(&sparse.count.0),
+        ) else {
+            return Ok(fault(
+                place,
+                "it needs two buffer views, and a count from 1 to the accessor's",
+            )?);
         };
-        let little_endian = |bytes: &[u8]| bytes.iter().rev().fold(0, |index, &byte| index << 8 | usize::from(byte));
-        let indices: Vec<_> =
-            self.elements(view, sparse.indices.byte_offset, sparse.count.0, size, place)?.map(little_endian).collect();
+        let little_endian = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rev()
+                .fold(0, |index, &byte| index << 8 | usize::from(byte))
+        };
+        let indices: Vec<_> = self
+            .elements(
+                view,
+                sparse.indices.byte_offset,
+                sparse.count.0,
+                size,
+                place,
+            )?
+            .map(little_endian)
+            .collect();
         if let Some(index) = indices.iter().find(|&&index| index >= count) {
-            fault(place, format!("index {index} is past the accessor's {count} elements"))?;
+            fault(
+                place,
+                format!("index {index} is past the accessor's {count} elements"),
+            )?;
         }
         Ok((indices, values))
     }
@@ -196,10 +263,16 @@ impl<'a> Reader<'a> {
         self.refuse_required(&view.extensions, &place)?;
         let stride = view.byte_stride.map_or(size, |stride| stride.0);
         if stride < size {
-            fault(&place, format!("a stride of {stride} is less than an element of {size} bytes"))?;
+            fault(
+                &place,
+                format!("a stride of {stride} is less than an element of {size} bytes"),
+            )?;
         }
         let buffer = self.buffer(view.buffer, &place)?;
-        let Some(bytes) = buffer.get(view.byte_offset.0..).and_then(|rest| rest.get(..view.byte_length.0)) else {
+        let Some(bytes) = buffer
+            .get(view.byte_offset.0..)
+            .and_then(|rest| rest.get(..view.byte_length.0))
+        else {
             return Err(Error::file(format!(
                 "{place}: it ends past the {} bytes of buffer {}",
                 buffer.len(),
@@ -210,15 +283,29 @@ impl<'a> Reader<'a> {
         let length = (count - 1).saturating_mul(stride).saturating_add(size);
         match bytes.get(offset..).and_then(|rest| rest.get(..length)) {
             Some(bytes) => Ok(bytes.chunks(stride).map(move |element| &element[..size])),
-            None => Err(Error::file(format!("{place}: {count} elements do not fit its {} bytes", bytes.len())).into()),
+            None => Err(Error::file(format!(
+                "{place}: {count} elements do not fit its {} bytes",
+                bytes.len()
+            ))
+            .into()),
         }
     }
 
     fn buffer(&mut self, index: Index, referrer: &str) -> Result<&[u8]> {
-        let uri = item(&self.document.buffers, "buffer", index, referrer)?.uri.as_deref();
+        let uri = item(&self.document.buffers, "buffer", index, referrer)?
+            .uri
+            .as_deref();
         let Some(uri) = uri else {
-            let missing = || fault(format!("buffers[{}]", index.0), "it has no URI, and is not a GLB's binary chunk");
-            return self.binary.filter(|_| index.0 == 0).map_or_else(missing, Ok);
+            let missing = || {
+                fault(
+                    format!("buffers[{}]", index.0),
+                    "it has no URI, and is not a GLB's binary chunk",
+                )
+            };
+            return self
+                .binary
+                .filter(|_| index.0 == 0)
+                .map_or_else(missing, Ok);
         };
         if !self.buffers.contains_key(&index.0) {
             if !self.fetched.contains_key(uri) {
@@ -226,7 +313,10 @@ impl<'a> Reader<'a> {
                 let bytes = fetch(uri, &place, self.resolve)?;
                 self.bytes += bytes.len();
                 if self.bytes > MAX_BYTES {
-                    return fault(place, "the buffers together are larger than the limit of 2 GiB");
+                    return fault(
+                        place,
+                        "the buffers together are larger than the limit of 2 GiB",
+                    );
                 }
                 self.fetched.insert(uri, bytes.into());
             }

@@ -39,9 +39,13 @@ impl Clip {
     ) -> Result<Self, Unread> {
         let mut tracks = Vec::new();
         for (number, channel) in animation.channels.iter().enumerate() {
-            let (Some(node), path) = (channel.target.node, channel.target.path) else { continue };
+            let (Some(node), path) = (channel.target.node, channel.target.path) else {
+                continue;
+            };
             let place = format!("animations[{index}].channels[{number}]");
-            let Some(bone) = item(&nodes.bones, "node", node, &place)?.filter(|_| path != Path::Other) else {
+            let Some(bone) =
+                item(&nodes.bones, "node", node, &place)?.filter(|_| path != Path::Other)
+            else {
                 continue;
             };
             let sampler = item(&animation.samplers, "sampler", channel.sampler, &place)?;
@@ -56,13 +60,31 @@ impl Clip {
             if values.len() != times.len() * per_key {
                 fault(
                     &place,
-                    format!("{} keys need {} numbers, not {}", times.len(), times.len() * per_key, values.len()),
+                    format!(
+                        "{} keys need {} numbers, not {}",
+                        times.len(),
+                        times.len() * per_key,
+                        values.len()
+                    ),
                 )?;
             }
-            tracks.push(Track { bone, path, interpolation: sampler.interpolation, times, values });
+            tracks.push(Track {
+                bone,
+                path,
+                interpolation: sampler.interpolation,
+                times,
+                values,
+            });
         }
-        let duration = tracks.iter().map(|track| track.times[track.times.len() - 1]).fold(0.0, f32::max);
-        Ok(Self { skeleton: nodes.skeleton.clone(), tracks, duration })
+        let duration = tracks
+            .iter()
+            .map(|track| track.times[track.times.len() - 1])
+            .fold(0.0, f32::max);
+        Ok(Self {
+            skeleton: nodes.skeleton.clone(),
+            tracks,
+            duration,
+        })
     }
 
     /// The time of the last key that moves a bone, in seconds.
@@ -87,7 +109,11 @@ impl Clip {
         for track in &self.tracks {
             let moment = match known {
                 Some((times, moment)) if Arc::ptr_eq(times, &track.times) => moment,
-                _ => known.insert((&track.times, Moment::find(&track.times, time))).1,
+                _ => {
+                    known
+                        .insert((&track.times, Moment::find(&track.times, time)))
+                        .1
+                }
             };
             let bone = &mut pose[track.bone];
             match track.path {
@@ -101,7 +127,11 @@ impl Clip {
 
     fn check(&self, time: f32, pose: &[Transform]) -> Result<()> {
         check_length("bones in the pose", self.skeleton.bone_count(), pose.len())?;
-        if time.is_nan() { Err(Error::not_finite(None, "the time")) } else { Ok(()) }
+        if time.is_nan() {
+            Err(Error::not_finite(None, "the time"))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -118,23 +148,48 @@ impl Moment {
     fn find(times: &[f32], time: f32) -> Self {
         let next = times.partition_point(|&key| key <= time);
         if next == 0 || next == times.len() {
-            return Self { key: next.saturating_sub(1), fraction: 0.0, span: 0.0 };
+            return Self {
+                key: next.saturating_sub(1),
+                fraction: 0.0,
+                span: 0.0,
+            };
         }
         let span = times[next] - times[next - 1];
-        Self { key: next - 1, fraction: if span.is_finite() { (time - times[next - 1]) / span } else { 0.0 }, span }
+        Self {
+            key: next - 1,
+            fraction: if span.is_finite() {
+                (time - times[next - 1]) / span
+            } else {
+                0.0
+            },
+            span,
+        }
     }
 }
 
 impl Track {
     #[inline]
-    fn value(&self, moment: Moment, read: impl Fn(usize) -> Vec4, linear: impl Fn(Vec4, Vec4) -> Vec4) -> Vec4 {
-        let Moment { key, fraction: t, span } = moment;
+    fn value(
+        &self,
+        moment: Moment,
+        read: impl Fn(usize) -> Vec4,
+        linear: impl Fn(Vec4, Vec4) -> Vec4,
+    ) -> Vec4 {
+        let Moment {
+            key,
+            fraction: t,
+            span,
+        } = moment;
         match self.interpolation {
             Interpolation::Linear if t > 0.0 => linear(read(key), read(key + 1)),
             Interpolation::Linear | Interpolation::Step => read(key),
             Interpolation::CubicSpline if t > 0.0 => {
-                let (from, leaving, arriving, to) =
-                    (read(3 * key + 1), read(3 * key + 2), read(3 * key + 3), read(3 * key + 4));
+                let (from, leaving, arriving, to) = (
+                    read(3 * key + 1),
+                    read(3 * key + 2),
+                    read(3 * key + 3),
+                    read(3 * key + 4),
+                );
                 let (s, ease) = (1.0 - t, t * t * (3.0 - 2.0 * t));
                 from * (1.0 - ease) + to * ease + (leaving * s - arriving * t) * (span * s * t)
             }
@@ -144,12 +199,17 @@ impl Track {
 
     fn vector(&self, moment: Moment) -> Vec3 {
         let read = |index: usize| Vec3::from_slice(&self.values[3 * index..]).extend(0.0);
-        self.value(moment, read, |from, to| from.lerp(to, moment.fraction)).truncate()
+        self.value(moment, read, |from, to| from.lerp(to, moment.fraction))
+            .truncate()
     }
 
     fn rotation(&self, moment: Moment) -> Quat {
         let read = |index: usize| Vec4::from_slice(&self.values[4 * index..]);
-        let slerp = |from, to| Quat::from_vec4(from).slerp(Quat::from_vec4(to), moment.fraction).into();
+        let slerp = |from, to| {
+            Quat::from_vec4(from)
+                .slerp(Quat::from_vec4(to), moment.fraction)
+                .into()
+        };
         let rotation = self.value(moment, read, slerp);
         if self.interpolation != Interpolation::CubicSpline {
             return Quat::from_vec4(rotation);

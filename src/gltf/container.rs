@@ -24,8 +24,15 @@ pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     let number = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let end = match (number(4), number(8)) {
         (Some(2), Some(length)) if length <= bytes.len() => length,
-        (Some(2), Some(length)) => return fault("GLB", format!("cut off at {} of {length} bytes", bytes.len())),
-        (Some(version), Some(_)) => return fault("GLB", format!("version {version}; only glTF 2 can be read")),
+        (Some(2), Some(length)) => {
+            return fault(
+                "GLB",
+                format!("cut off at {} of {length} bytes", bytes.len()),
+            );
+        }
+        (Some(version), Some(_)) => {
+            return fault("GLB", format!("version {version}; only glTF 2 can be read"));
+        }
         _ => return fault("GLB", "cut off inside its header"),
     };
     let (mut json, mut binary, mut at) = (None, None, 12);
@@ -40,12 +47,18 @@ pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
         }
         at += 8 + chunk.len();
     }
-    json.map_or_else(|| fault("GLB", "it has no JSON chunk"), |json| Ok((json, binary)))
+    json.map_or_else(
+        || fault("GLB", "it has no JSON chunk"),
+        |json| Ok((json, binary)),
+    )
 }
 
 /// The bytes behind the URI at `place`.
 pub(super) fn fetch(uri: &str, place: &str, resolve: Resolver) -> Result<Vec<u8>> {
-    if let Some((kind, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
+    if let Some((kind, data)) = uri
+        .strip_prefix("data:")
+        .and_then(|rest| rest.split_once(','))
+    {
         const CONFIG: GeneralPurposeConfig =
             GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
         let data = std::borrow::Cow::from(percent_decode_str(data));
@@ -63,21 +76,34 @@ pub(super) fn fetch(uri: &str, place: &str, resolve: Resolver) -> Result<Vec<u8>
 
 /// Reads a file in or below `folder`. Nothing else is opened, also not through a link.
 pub(super) fn read_within(folder: &Path, uri: &str) -> io::Result<Vec<u8>> {
-    let outside = || io::Error::other("it is outside the model's folder; `Model::from_bytes_with` can allow that");
+    let outside = || {
+        io::Error::other(
+            "it is outside the model's folder; `Model::from_bytes_with` can allow that",
+        )
+    };
     let relative = uri.replace('\\', "/");
-    let depth = Path::new(&relative).components().try_fold(0usize, |depth, component| match component {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    });
-    let has_scheme = relative.split('/').next().is_some_and(|first| first.contains(':'));
+    let depth = Path::new(&relative)
+        .components()
+        .try_fold(0usize, |depth, component| match component {
+            Component::Normal(_) => Some(depth + 1),
+            Component::CurDir => Some(depth),
+            Component::ParentDir => depth.checked_sub(1),
+            Component::RootDir | Component::Prefix(_) => None,
+        });
+    let has_scheme = relative
+        .split('/')
+        .next()
+        .is_some_and(|first| first.contains(':'));
     if depth.is_none() || has_scheme {
         return Err(outside());
     }
     let folder = Path::new(".").join(folder).canonicalize()?;
     let path = folder.join(relative).canonicalize()?;
-    if path.starts_with(&folder) { read(&path) } else { Err(outside()) }
+    if path.starts_with(&folder) {
+        read(&path)
+    } else {
+        Err(outside())
+    }
 }
 
 /// Refuses what could block or never end.
@@ -90,6 +116,8 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("it is larger than the limit of 2 GiB"));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    std::fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?
+        .take(metadata.len())
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -22,11 +22,17 @@ impl Nodes {
     pub fn read(document: &Document) -> Result<Self> {
         let nodes = &document.nodes;
         let parents = parents(nodes)?;
-        let tops: Vec<_> = (0..nodes.len()).filter(|&node| parents[node].is_none()).collect();
+        let tops: Vec<_> = (0..nodes.len())
+            .filter(|&node| parents[node].is_none())
+            .collect();
         let (mut hidden, mut reached) = (vec![false; nodes.len()], vec![false; nodes.len()]);
         for node in below(nodes, tops.clone()) {
-            let visible = nodes[node].extensions.as_ref().and_then(|all| all.visibility.as_ref()?.visible);
-            hidden[node] = visible == Some(false) || parents[node].is_some_and(|parent| hidden[parent]);
+            let visible = nodes[node]
+                .extensions
+                .as_ref()
+                .and_then(|all| all.visibility.as_ref()?.visible);
+            hidden[node] =
+                visible == Some(false) || parents[node].is_some_and(|parent| hidden[parent]);
             reached[node] = true;
         }
         if let Some(node) = reached.iter().position(|reached| !reached) {
@@ -36,17 +42,27 @@ impl Nodes {
         check_limit("nodes in the scene", MAX_BONES, members.len())?;
         members.sort_unstable();
         let mut bones = vec![None; nodes.len()];
-        members.iter().enumerate().for_each(|(bone, &node)| bones[node] = Some(bone));
+        members
+            .iter()
+            .enumerate()
+            .for_each(|(bone, &node)| bones[node] = Some(bone));
         let mut builder = Skeleton::builder();
         for node in members {
-            let (name, parent) = (nodes[node].name.clone().unwrap_or_default(), parents[node].and_then(|p| bones[p]));
+            let (name, parent) = (
+                nodes[node].name.clone().unwrap_or_default(),
+                parents[node].and_then(|p| bones[p]),
+            );
             builder = builder.bone_by_index(
                 name,
                 parent,
                 rest(&nodes[node]).or_else(|cause| fault(format!("nodes[{node}]"), cause))?,
             );
         }
-        Ok(Self { skeleton: builder.build()?, bones, hidden })
+        Ok(Self {
+            skeleton: builder.build()?,
+            bones,
+            hidden,
+        })
     }
 }
 
@@ -54,9 +70,17 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; nodes.len()];
     for (parent, node) in nodes.iter().enumerate() {
         for &child in &node.children {
-            item(nodes, "node", child, format_args!("nodes[{parent}].children"))?;
+            item(
+                nodes,
+                "node",
+                child,
+                format_args!("nodes[{parent}].children"),
+            )?;
             if let Some(other) = parents[child.0].replace(parent) {
-                return fault(format!("nodes[{}]", child.0), format!("it has two parents, nodes {other} and {parent}"));
+                return fault(
+                    format!("nodes[{}]", child.0),
+                    format!("it has two parents, nodes {other} and {parent}"),
+                );
             }
         }
     }
@@ -74,7 +98,13 @@ fn scene_roots(document: &Document, parents: &[Option<usize>]) -> Result<Option<
     for &root in &item(&document.scenes, "scene", index, "scene")?.nodes {
         match item(parents, "node", root, &place)? {
             Some(parent) => {
-                return fault(place, format!("node {} has two parents, the scene and node {parent}", root.0));
+                return fault(
+                    place,
+                    format!(
+                        "node {} has two parents, the scene and node {parent}",
+                        root.0
+                    ),
+                );
             }
             None => roots.push(root.0),
         }

@@ -43,7 +43,8 @@ impl Parts {
     pub fn read(document: &Document, nodes: &Nodes) -> Result<Self> {
         let default = schema::Material::default();
         let materials = document.materials.iter().chain([&default]).enumerate();
-        let materials = materials.map(|(index, found)| material(found, document, &format!("materials[{index}]")));
+        let materials = materials
+            .map(|(index, found)| material(found, document, &format!("materials[{index}]")));
         let mut parts = Self {
             materials: materials.collect::<Result<_>>()?,
             meshes: meshes(document)?,
@@ -54,8 +55,16 @@ impl Parts {
         let primitives = |node: &MeshNode| &parts.meshes[node.mesh].1;
         let count = parts.nodes.iter().map(|node| primitives(node).len()).sum();
         check_limit("mesh parts in the model", MAX_PARTS, count)?;
-        let used = parts.nodes.iter().flat_map(primitives).map(|&index| *parts.material(index));
-        (parts.shared, parts.count) = (used.reduce(|all, next| all.shared_with(&next)).unwrap_or_default(), count);
+        let used = parts
+            .nodes
+            .iter()
+            .flat_map(primitives)
+            .map(|&index| *parts.material(index));
+        (parts.shared, parts.count) = (
+            used.reduce(|all, next| all.shared_with(&next))
+                .unwrap_or_default(),
+            count,
+        );
         Ok(parts)
     }
 
@@ -67,36 +76,81 @@ impl Parts {
 fn meshes(document: &Document) -> Result<Vec<(usize, Vec<Option<usize>>)>> {
     let (mut meshes, mut first) = (Vec::new(), 0);
     for (index, mesh) in document.meshes.iter().enumerate() {
-        for material in mesh.primitives.iter().filter_map(|primitive| primitive.material) {
-            item(&document.materials, "material", material, format_args!("meshes[{index}]"))?;
+        for material in mesh
+            .primitives
+            .iter()
+            .filter_map(|primitive| primitive.material)
+        {
+            item(
+                &document.materials,
+                "material",
+                material,
+                format_args!("meshes[{index}]"),
+            )?;
         }
-        meshes.push((first, mesh.primitives.iter().map(|primitive| primitive.material.map(|m| m.0)).collect()));
+        meshes.push((
+            first,
+            mesh.primitives
+                .iter()
+                .map(|primitive| primitive.material.map(|m| m.0))
+                .collect(),
+        ));
         first += mesh.primitives.len();
     }
     Ok(meshes)
 }
 
 fn mesh_nodes(document: &Document, nodes: &Nodes) -> Result<Vec<MeshNode>> {
-    let channels = document.animations.iter().flat_map(|animation| &animation.channels);
-    let animated =
-        channels.filter(|channel| channel.target.path != Path::Other).filter_map(|channel| channel.target.node);
-    let joints = document.skins.iter().flat_map(|skin| skin.joints.iter().copied());
+    let channels = document
+        .animations
+        .iter()
+        .flat_map(|animation| &animation.channels);
+    let animated = channels
+        .filter(|channel| channel.target.path != Path::Other)
+        .filter_map(|channel| channel.target.node);
+    let joints = document
+        .skins
+        .iter()
+        .flat_map(|skin| skin.joints.iter().copied());
     let moving: std::collections::HashSet<_> = animated.chain(joints).map(|node| node.0).collect();
     let mut found = Vec::new();
     for (index, node) in document.nodes.iter().enumerate() {
-        let (Some(mesh), Some(own)) = (node.mesh, nodes.bones[index]) else { continue };
-        item(&document.meshes, "mesh", mesh, format_args!("nodes[{index}].mesh"))?;
+        let (Some(mesh), Some(own)) = (node.mesh, nodes.bones[index]) else {
+            continue;
+        };
+        item(
+            &document.meshes,
+            "mesh",
+            mesh,
+            format_args!("nodes[{index}].mesh"),
+        )?;
         let (bone, local) = if let Some(skin) = node.skin {
             // The specification has a skinned mesh ignore its node's transform.
-            item(&document.skins, "skin", skin, format_args!("nodes[{index}].skin"))?;
+            item(
+                &document.skins,
+                "skin",
+                skin,
+                format_args!("nodes[{index}].skin"),
+            )?;
             (None, Transform::IDENTITY)
         } else if node.children.is_empty() && !moving.contains(&index) {
             (nodes.skeleton.parent(own), nodes.skeleton.rest_pose()[own])
         } else {
             (Some(own), Transform::IDENTITY)
         };
-        let (name, skin) = (node.name.as_deref().unwrap_or_default().into(), node.skin.map(|skin| skin.0));
-        found.push(MeshNode { node: index, name, mesh: mesh.0, skin, bone, local, hidden: nodes.hidden[index] });
+        let (name, skin) = (
+            node.name.as_deref().unwrap_or_default().into(),
+            node.skin.map(|skin| skin.0),
+        );
+        found.push(MeshNode {
+            node: index,
+            name,
+            mesh: mesh.0,
+            skin,
+            bone,
+            local,
+            hidden: nodes.hidden[index],
+        });
     }
     Ok(found)
 }
@@ -104,8 +158,11 @@ fn mesh_nodes(document: &Document, nodes: &Nodes) -> Result<Vec<MeshNode>> {
 /// With the specification's defaults filled in.
 fn material(found: &schema::Material, document: &Document, place: &str) -> Result<Material> {
     let texture = |info: Option<TextureInfo>| {
-        info.map(|info| item(&document.textures, "texture", info.index, place).map(|_| Handle(info.index.0 as u64)))
-            .transpose()
+        info.map(|info| {
+            item(&document.textures, "texture", info.index, place)
+                .map(|_| Handle(info.index.0 as u64))
+        })
+        .transpose()
     };
     let pbr = &found.pbr_metallic_roughness;
     let material = Material {
@@ -126,5 +183,9 @@ fn material(found: &schema::Material, document: &Document, place: &str) -> Resul
         double_sided: Some(found.double_sided),
         ..Material::EMPTY
     };
-    if material.is_valid() { Ok(material) } else { fault(place, "a factor is not finite") }
+    if material.is_valid() {
+        Ok(material)
+    } else {
+        fault(place, "a factor is not finite")
+    }
 }

@@ -19,8 +19,21 @@ pub(super) fn fault<T>(place: impl Display, cause: impl Display) -> Result<T> {
 }
 
 /// The item that `place` refers to.
-pub(super) fn item<'a, T>(list: &'a [T], name: &str, Whole(index): Index, place: impl Display) -> Result<&'a T> {
-    list.get(index).map_or_else(|| fault(place, format!("there is no {name} {index}; the file has {}", list.len())), Ok)
+pub(super) fn item<'a, T>(
+    list: &'a [T],
+    name: &str,
+    Whole(index): Index,
+    place: impl Display,
+) -> Result<&'a T> {
+    list.get(index).map_or_else(
+        || {
+            fault(
+                place,
+                format!("there is no {name} {index}; the file has {}", list.len()),
+            )
+        },
+        Ok,
+    )
 }
 
 #[derive(Default, Deserialize)]

@@ -52,8 +52,16 @@ impl Instance {
         let named = || nodes().filter(|parts| *parts[0].name == *name);
         match (named().next(), named().nth(1)) {
             (Some(parts), None) => Ok(parts),
-            (None, _) => Err(Error::not_found("mesh node", name, nodes().map(|parts| &*parts[0].name))),
-            _ => Err(Error::ambiguous("mesh node", name, named().map(|parts| parts[0].node))),
+            (None, _) => Err(Error::not_found(
+                "mesh node",
+                name,
+                nodes().map(|parts| &*parts[0].name),
+            )),
+            _ => Err(Error::ambiguous(
+                "mesh node",
+                name,
+                named().map(|parts| parts[0].node),
+            )),
         }
     }
 }
@@ -75,10 +83,21 @@ impl Model {
             let (first, materials) = &self.parts.meshes[node.mesh];
             for (primitive, &material) in materials.iter().enumerate() {
                 let object = scene.spawn(Transform::IDENTITY)?;
-                let anchor = Anchor { object: model, bone: node.bone.map(BoneRef::Index) };
-                scene.bind(object, Binder::to(anchor).despawn_with_source(), Place::At(node.local))?;
+                let anchor = Anchor {
+                    object: model,
+                    bone: node.bone.map(BoneRef::Index),
+                };
+                scene.bind(
+                    object,
+                    Binder::to(anchor).despawn_with_source(),
+                    Place::At(node.local),
+                )?;
                 scene.bind_channels_lasting(object, model, Channels::of::<Material>())?;
-                self.set_material(scene, object, self.parts.material(material).beyond(&self.parts.shared))?;
+                self.set_material(
+                    scene,
+                    object,
+                    self.parts.material(material).beyond(&self.parts.shared),
+                )?;
                 scene.set_drawable(object, Drawable::new(self.handle(first + primitive)))?;
                 if node.hidden {
                     scene.hide(object)?;
@@ -93,19 +112,42 @@ impl Model {
                 });
             }
         }
-        Ok(Instance { object: model, parts })
+        Ok(Instance {
+            object: model,
+            parts,
+        })
     }
 
-    fn set_material(&self, scene: &mut Scene, object: ObjectId, mut material: Material) -> Result<()> {
+    fn set_material(
+        &self,
+        scene: &mut Scene,
+        object: ObjectId,
+        mut material: Material,
+    ) -> Result<()> {
         let Material {
-            texture, normal_texture, metallic_roughness_texture, occlusion_texture, emissive_texture, ..
+            texture,
+            normal_texture,
+            metallic_roughness_texture,
+            occlusion_texture,
+            emissive_texture,
+            ..
         } = &mut material;
-        for handle in [texture, normal_texture, metallic_roughness_texture, occlusion_texture, emissive_texture]
-            .into_iter()
-            .flatten()
+        for handle in [
+            texture,
+            normal_texture,
+            metallic_roughness_texture,
+            occlusion_texture,
+            emissive_texture,
+        ]
+        .into_iter()
+        .flatten()
         {
             *handle = self.texture_handle(handle.0 as usize);
         }
-        if material == Material::EMPTY { Ok(()) } else { scene.set_attribute(object, material) }
+        if material == Material::EMPTY {
+            Ok(())
+        } else {
+            scene.set_attribute(object, material)
+        }
     }
 }

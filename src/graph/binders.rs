@@ -54,9 +54,11 @@ fn carrier(base: &Base, slots: &Slots) -> Slot {
     let anchor = match base {
         Base::Blend(sources) => {
             let age = |anchor: &Anchor| std::cmp::Reverse(slots.created(anchor.object.slot()));
-            let heaviest = sources
-                .iter()
-                .max_by(|a, b| a.weight.total_cmp(&b.weight).then_with(|| age(&a.anchor).cmp(&age(&b.anchor))));
+            let heaviest = sources.iter().max_by(|a, b| {
+                a.weight
+                    .total_cmp(&b.weight)
+                    .then_with(|| age(&a.anchor).cmp(&age(&b.anchor)))
+            });
             heaviest.map(|source| &source.anchor)
         }
         _ => base.anchors().next(),
@@ -66,8 +68,12 @@ fn carrier(base: &Base, slots: &Slots) -> Slot {
 
 /// A lone anchor needs no side edge, unless a pose is read through it.
 fn side_sources(binder: &Binder) -> impl Iterator<Item = Slot> {
-    let lone = matches!(binder.base, Base::Anchor(_)) && binder.aim.is_none() && !binder.shares_pose;
-    binder.anchors().filter(move |_| !lone).map(|anchor| anchor.object.slot())
+    let lone =
+        matches!(binder.base, Base::Anchor(_)) && binder.aim.is_none() && !binder.shares_pose;
+    binder
+        .anchors()
+        .filter(move |_| !lone)
+        .map(|anchor| anchor.object.slot())
 }
 
 impl Graph {
@@ -83,7 +89,9 @@ impl Graph {
 
     #[inline]
     pub fn channel_binders(&self, slot: Slot) -> &[ChannelBinder] {
-        self.channel_binders.get(slot).map_or(&[], |binders| binders)
+        self.channel_binders
+            .get(slot)
+            .map_or(&[], |binders| binders)
     }
 
     /// The placing binder, with bones by index.
@@ -92,8 +100,14 @@ impl Graph {
             return Some(rich.binder.clone());
         }
         let (object, grip) = (slots.id(self.tree.source(slot)?), self.grip(slot));
-        let binder = Binder::to(Anchor { object, bone: grip.bone().map(BoneRef::Index) });
-        Some(Binder { despawns_with_source: grip.despawns_with_source(), ..binder })
+        let binder = Binder::to(Anchor {
+            object,
+            bone: grip.bone().map(BoneRef::Index),
+        });
+        Some(Binder {
+            despawns_with_source: grip.despawns_with_source(),
+            ..binder
+        })
     }
 
     /// The object and bone that a bone of clothing stands on.
@@ -104,11 +118,18 @@ impl Graph {
     }
 
     /// Whether `slot` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not count.
-    pub fn is_placed_on(&self, slot: Slot, source: Slot, wanted: impl Fn(Option<usize>) -> bool) -> bool {
+    pub fn is_placed_on(
+        &self,
+        slot: Slot,
+        source: Slot,
+        wanted: impl Fn(Option<usize>) -> bool,
+    ) -> bool {
         match self.rich(slot) {
-            Some(rich) => {
-                rich.binder.base.anchors().any(|anchor| anchor.object.slot() == source && wanted(anchor.bone_index()))
-            }
+            Some(rich) => rich
+                .binder
+                .base
+                .anchors()
+                .any(|anchor| anchor.object.slot() == source && wanted(anchor.bone_index())),
             None => self.tree.source(slot) == Some(source) && wanted(self.grip(slot).bone()),
         }
     }
@@ -116,23 +137,39 @@ impl Graph {
     /// Whether `slot` moves when the pose of `source`, one of its placing sources, does.
     #[inline]
     pub fn reads_pose(&self, slot: Slot, source: Slot) -> bool {
-        let Some(RichBinder { binder, .. }) = self.rich(slot) else { return self.grip(slot).bone().is_some() };
-        binder.shares_pose || binder.anchors().any(|anchor| anchor.object.slot() == source && anchor.bone.is_some())
+        let Some(RichBinder { binder, .. }) = self.rich(slot) else {
+            return self.grip(slot).bone().is_some();
+        };
+        binder.shares_pose
+            || binder
+                .anchors()
+                .any(|anchor| anchor.object.slot() == source && anchor.bone.is_some())
     }
 
     /// Each edge that flags and attributes come by, with what it carries. A later one wins.
     #[inline]
     pub fn inflows(&self, slot: Slot) -> impl Iterator<Item = (Slot, &Channels)> {
         static DEFAULT: Channels = Channels::DEFAULT;
-        let main =
-            self.tree.source(slot).map(|source| (source, self.rich(slot).map_or(&DEFAULT, |r| &r.binder.channels)));
-        main.into_iter().chain(self.channel_binders(slot).iter().map(|binder| (binder.source.slot(), &binder.channels)))
+        let main = self.tree.source(slot).map(|source| {
+            (
+                source,
+                self.rich(slot).map_or(&DEFAULT, |r| &r.binder.channels),
+            )
+        });
+        main.into_iter().chain(
+            self.channel_binders(slot)
+                .iter()
+                .map(|binder| (binder.source.slot(), &binder.channels)),
+        )
     }
 
     /// The object that `slot` inherits an attribute from.
     #[inline]
     pub fn attribute_source(&self, slot: Slot, key: &AttributeKey) -> Option<Slot> {
-        self.inflows(slot).filter(|(_, channels)| channels.has(key)).last().map(|(source, _)| source)
+        self.inflows(slot)
+            .filter(|(_, channels)| channels.has(key))
+            .last()
+            .map(|(source, _)| source)
     }
 
     /// The caller has ruled out a cycle.
@@ -141,7 +178,11 @@ impl Graph {
         match placing {
             Placing::Simple(source, grip) if self.rich(slot).is_none() => {
                 self.tree.set_source(slot, source);
-                if std::mem::replace(&mut self.grips[slot], grip).bone().is_some() != grip.bone().is_some() {
+                if std::mem::replace(&mut self.grips[slot], grip)
+                    .bone()
+                    .is_some()
+                    != grip.bone().is_some()
+                {
                     self.unusual[Lane::Place as usize].set(slot, grip.bone().is_some());
                 }
             }
@@ -172,10 +213,15 @@ impl Graph {
 
     /// Gives a blend one valid weight for each source. Returns whether another is now the heaviest.
     pub fn set_weights(&mut self, slot: Slot, weights: &[f32], slots: &Slots) -> bool {
-        let Some(rich) = self.rich.get_mut(slot) else { return false };
+        let Some(rich) = self.rich.get_mut(slot) else {
+            return false;
+        };
         let base = &mut Arc::make_mut(rich).binder.base;
         if let Base::Blend(sources) = base {
-            sources.iter_mut().zip(weights).for_each(|(source, &weight)| source.weight = weight);
+            sources
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(source, &weight)| source.weight = weight);
         }
         let (old, new) = (self.tree.source(slot), carrier(base, slots));
         self.tree.set_source(slot, new);
@@ -184,7 +230,8 @@ impl Graph {
 
     /// The caller has ruled out a cycle.
     pub fn set_channel_binders(&mut self, slot: Slot, binders: Vec<ChannelBinder>) {
-        self.sides[Lane::Inherit as usize].set_sources(slot, binders.iter().map(|binder| binder.source.slot()));
+        self.sides[Lane::Inherit as usize]
+            .set_sources(slot, binders.iter().map(|binder| binder.source.slot()));
         if binders.is_empty() {
             self.channel_binders.remove(slot);
         } else {
@@ -194,7 +241,9 @@ impl Graph {
     }
 
     fn is_unusual(&self, slot: Slot) -> [bool; 2] {
-        let narrowed = self.rich(slot).is_some_and(|rich| !rich.binder.channels.is_default());
+        let narrowed = self
+            .rich(slot)
+            .is_some_and(|rich| !rich.binder.channels.is_default());
         [
             self.rich(slot).is_some() || self.grip(slot).bone().is_some(),
             narrowed || !self.channel_binders(slot).is_empty(),
@@ -203,28 +252,57 @@ impl Graph {
 
     fn classify(&mut self, slot: Slot) {
         let unusual = self.is_unusual(slot);
-        self.unusual.iter_mut().zip(unusual).for_each(|(set, member)| set.set(slot, member));
+        self.unusual
+            .iter_mut()
+            .zip(unusual)
+            .for_each(|(set, member)| set.set(slot, member));
     }
 
     pub fn check(&self, slots: &Slots) {
         self.tree.check();
         self.sides.iter().for_each(super::SideEdges::check);
-        let set = |slots: &mut dyn Iterator<Item = Slot>| slots.collect::<std::collections::BTreeSet<_>>();
+        let set = |slots: &mut dyn Iterator<Item = Slot>| {
+            slots.collect::<std::collections::BTreeSet<_>>()
+        };
         for slot in (0..slots.len()).map(Slot::at) {
-            assert_eq!(self.unusual.each_ref().map(|set| set.contains(slot)), self.is_unusual(slot));
-            assert!(slots.occupant(slot).is_some() || !self.has_dependents(slot) && self.sources(slot).count() == 0);
+            assert_eq!(
+                self.unusual.each_ref().map(|set| set.contains(slot)),
+                self.is_unusual(slot)
+            );
+            assert!(
+                slots.occupant(slot).is_some()
+                    || !self.has_dependents(slot) && self.sources(slot).count() == 0
+            );
             let binder = self.binder(slot, slots);
-            assert!(binder.iter().flat_map(Binder::anchors).all(|anchor| slots.contains(anchor.object)));
-            assert_eq!(self.tree.source(slot), binder.as_ref().and_then(|b| carrier(&b.base, slots).some()));
+            assert!(
+                binder
+                    .iter()
+                    .flat_map(Binder::anchors)
+                    .all(|anchor| slots.contains(anchor.object))
+            );
+            assert_eq!(
+                self.tree.source(slot),
+                binder.as_ref().and_then(|b| carrier(&b.base, slots).some())
+            );
             let placing = set(&mut self.side(Lane::Place).sources(slot));
             assert_eq!(placing, set(&mut binder.iter().flat_map(side_sources)));
-            let lenders = self.channel_binders(slot).iter().map(|binder| binder.source);
+            let lenders = self
+                .channel_binders(slot)
+                .iter()
+                .map(|binder| binder.source);
             assert!(lenders.clone().all(|source| slots.contains(source)));
-            assert_eq!(set(&mut self.side(Lane::Inherit).sources(slot)), set(&mut lenders.map(|id| id.slot())));
+            assert_eq!(
+                set(&mut self.side(Lane::Inherit).sources(slot)),
+                set(&mut lenders.map(|id| id.slot()))
+            );
         }
         let mut done = crate::store::SlotSet::default();
-        for slot in super::sources_first(slots.ids().map(|id| id.slot()), |slot| self.sources(slot)) {
-            assert!(self.sources(slot).all(|source| done.contains(source)), "the graph has a cycle");
+        for slot in super::sources_first(slots.ids().map(|id| id.slot()), |slot| self.sources(slot))
+        {
+            assert!(
+                self.sources(slot).all(|source| done.contains(source)),
+                "the graph has a cycle"
+            );
             done.insert(slot);
         }
     }

@@ -19,8 +19,15 @@ impl Search {
         starts: &[Slot],
         neighbours: impl Fn(Slot) -> I,
     ) -> impl Iterator<Item = Slot> {
-        self.reached.drain(..).for_each(|(slot, _)| _ = self.seen.remove(slot));
-        self.reached.extend(starts.iter().filter(|&&slot| self.seen.insert(slot)).map(|&slot| (slot, None)));
+        self.reached
+            .drain(..)
+            .for_each(|(slot, _)| _ = self.seen.remove(slot));
+        self.reached.extend(
+            starts
+                .iter()
+                .filter(|&&slot| self.seen.insert(slot))
+                .map(|&slot| (slot, None)),
+        );
         let (mut from, mut edges) = (0, neighbours(starts[0]));
         std::iter::from_fn(move || {
             loop {
@@ -39,7 +46,9 @@ impl Search {
 
     /// From the slot reached last back to a start.
     fn path(&self) -> Vec<Slot> {
-        let steps = std::iter::successors(self.reached.last(), |(_, from)| self.reached.get((*from)? as usize));
+        let steps = std::iter::successors(self.reached.last(), |(_, from)| {
+            self.reached.get((*from)? as usize)
+        });
         steps.map(|&(slot, _)| slot).collect()
     }
 }
@@ -65,8 +74,13 @@ impl Graph {
         let met = (up.edges(sources, |slot| self.sources(slot)))
             .zip(down.edges(&[object], |slot| self.dependents(slot)))
             .find(|(above, below)| *above == object || sources.contains(below));
-        let path =
-            met.map(|(above, _)| if above == object { up.path().into_iter().rev().collect() } else { down.path() });
+        let path = met.map(|(above, _)| {
+            if above == object {
+                up.path().into_iter().rev().collect()
+            } else {
+                down.path()
+            }
+        });
         self.searches = searches;
         path
     }

@@ -67,30 +67,42 @@ impl Graph {
     /// The main source may come twice.
     #[inline]
     pub fn sources_in(&self, lane: Lane, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.tree.source(slot).into_iter().chain(self.side(lane).sources(slot))
+        self.tree
+            .source(slot)
+            .into_iter()
+            .chain(self.side(lane).sources(slot))
     }
 
     /// In any lane. A source may come more than once.
     pub fn sources(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.sources_in(Lane::Place, slot).chain(self.side(Lane::Inherit).sources(slot))
+        self.sources_in(Lane::Place, slot)
+            .chain(self.side(Lane::Inherit).sources(slot))
     }
 
     /// Each once.
     #[inline]
     pub fn dependents_in(&self, lane: Lane, slot: Slot) -> impl Iterator<Item = Slot> {
-        let beside = self.side(lane).dependents(slot).filter(move |&other| self.tree.source(other) != Some(slot));
+        let beside = self
+            .side(lane)
+            .dependents(slot)
+            .filter(move |&other| self.tree.source(other) != Some(slot));
         self.tree.dependents(slot).chain(beside)
     }
 
     /// In any lane, each once.
     #[inline]
     pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        let unplaced = move |&other: &Slot| self.sources_in(Lane::Place, other).all(|source| source != slot);
-        self.dependents_in(Lane::Place, slot).chain(self.side(Lane::Inherit).dependents(slot).filter(unplaced))
+        let unplaced = move |&other: &Slot| {
+            self.sources_in(Lane::Place, other)
+                .all(|source| source != slot)
+        };
+        self.dependents_in(Lane::Place, slot)
+            .chain(self.side(Lane::Inherit).dependents(slot).filter(unplaced))
     }
 
     #[inline]
     pub fn has_dependents(&self, slot: Slot) -> bool {
-        self.tree.links(slot).first != Slot::NONE || self.sides.iter().any(|side| side.has_dependents(slot))
+        self.tree.links(slot).first != Slot::NONE
+            || self.sides.iter().any(|side| side.has_dependents(slot))
     }
 }

@@ -21,7 +21,10 @@ struct Heads {
     incoming: u32,
 }
 
-const NO_EDGES: Heads = Heads { outgoing: END, incoming: END };
+const NO_EDGES: Heads = Heads {
+    outgoing: END,
+    incoming: END,
+};
 
 #[derive(Clone, Copy)]
 struct Edge {
@@ -57,24 +60,34 @@ impl SideEdges {
 
     #[inline]
     fn list(&self, head: u32, link: impl Fn(&Edge) -> u32) -> impl Iterator<Item = &Edge> {
-        std::iter::successors(self.edges.get(head as usize), move |edge| self.edges.get(link(edge) as usize))
+        std::iter::successors(self.edges.get(head as usize), move |edge| {
+            self.edges.get(link(edge) as usize)
+        })
     }
 
     #[inline]
     pub fn sources(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.list(self.heads(slot).incoming, |edge| edge.next_incoming).map(|edge| edge.source)
+        self.list(self.heads(slot).incoming, |edge| edge.next_incoming)
+            .map(|edge| edge.source)
     }
 
     #[inline]
     pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.list(self.heads(slot).outgoing, |edge| edge.next).map(|edge| edge.dependent)
+        self.list(self.heads(slot).outgoing, |edge| edge.next)
+            .map(|edge| edge.dependent)
     }
 
     /// Replaces the edges into `dependent`. Repeats among `sources` count once.
     pub fn set_sources(&mut self, dependent: Slot, sources: impl IntoIterator<Item = Slot>) {
         while self.has_sources(dependent) {
             let index = self.heads[dependent].incoming;
-            let Edge { source, previous, next, next_incoming, .. } = self.edges[index as usize];
+            let Edge {
+                source,
+                previous,
+                next,
+                next_incoming,
+                ..
+            } = self.edges[index as usize];
             match self.edges.get_mut(previous as usize) {
                 Some(edge) => edge.next = next,
                 None => self.heads[source].outgoing = next,
@@ -97,7 +110,13 @@ impl SideEdges {
             if let Some(edge) = self.edges.get_mut(next as usize) {
                 edge.previous = index;
             }
-            let edge = Edge { source, dependent, previous: END, next, next_incoming };
+            let edge = Edge {
+                source,
+                dependent,
+                previous: END,
+                next,
+                next_incoming,
+            };
             match self.edges.get_mut(index as usize) {
                 Some(place) => *place = edge,
                 None => self.edges.push(edge),
@@ -107,8 +126,12 @@ impl SideEdges {
 
     pub fn check(&self) {
         let slots = || (0..self.heads.len()).map(Slot::at);
-        let mut down: Vec<_> = slots().flat_map(|s| self.dependents(s).map(move |d| (s, d))).collect();
-        let mut up: Vec<_> = slots().flat_map(|d| self.sources(d).map(move |s| (s, d))).collect();
+        let mut down: Vec<_> = slots()
+            .flat_map(|s| self.dependents(s).map(move |d| (s, d)))
+            .collect();
+        let mut up: Vec<_> = slots()
+            .flat_map(|d| self.sources(d).map(move |s| (s, d)))
+            .collect();
         down.sort_unstable();
         up.sort_unstable();
         up.dedup();

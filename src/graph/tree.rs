@@ -14,7 +14,12 @@ pub(crate) struct Tree {
     backward: usize,
 }
 
-clone_by_field!(Tree { sources, links, previous, backward });
+clone_by_field!(Tree {
+    sources,
+    links,
+    previous,
+    backward
+});
 
 #[derive(Clone, Copy)]
 pub(crate) struct Links {
@@ -28,7 +33,10 @@ impl Tree {
     #[inline]
     pub fn push(&mut self) {
         self.sources.push(Slot::NONE);
-        self.links.push(Links { first: Slot::NONE, next: Slot::NONE });
+        self.links.push(Links {
+            first: Slot::NONE,
+            next: Slot::NONE,
+        });
         self.previous.push(Slot::NONE);
     }
 
@@ -54,7 +62,9 @@ impl Tree {
 
     #[inline]
     pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        std::iter::successors(self.links[slot].first.some(), |&sibling| self.links[sibling].next.some())
+        std::iter::successors(self.links[slot].first.some(), |&sibling| {
+            self.links[sibling].next.some()
+        })
     }
 
     /// `slot`, its source, and so on up to a root.
@@ -80,7 +90,9 @@ impl Tree {
                 self.previous[next] = previous;
             }
         }
-        let next = source.some().map_or(Slot::NONE, |source| std::mem::replace(&mut self.links[source].first, slot));
+        let next = source.some().map_or(Slot::NONE, |source| {
+            std::mem::replace(&mut self.links[source].first, slot)
+        });
         (self.previous[slot], self.links[slot].next) = (Slot::NONE, next);
         if next != Slot::NONE {
             self.previous[next] = slot;
@@ -92,16 +104,28 @@ impl Tree {
         for source in (0..self.sources.len()).map(Slot::at) {
             let mut previous = Slot::NONE;
             for dependent in self.dependents(source) {
-                assert_eq!((self.sources[dependent], self.previous[dependent]), (source, previous));
+                assert_eq!(
+                    (self.sources[dependent], self.previous[dependent]),
+                    (source, previous)
+                );
                 previous = dependent;
                 listed += 1;
             }
         }
         assert_eq!(
             self.backward,
-            (0..).zip(&self.sources).filter(|(slot, source)| (slot + 1..u32::MAX).contains(&source.0)).count()
+            (0..)
+                .zip(&self.sources)
+                .filter(|(slot, source)| (slot + 1..u32::MAX).contains(&source.0))
+                .count()
         );
-        assert_eq!(listed, self.sources.iter().filter_map(|source| source.some()).count());
+        assert_eq!(
+            listed,
+            self.sources
+                .iter()
+                .filter_map(|source| source.some())
+                .count()
+        );
     }
 }
 
@@ -133,7 +157,8 @@ impl Descent {
 
     #[cold]
     fn grow(&mut self) {
-        self.queue.resize((self.queue.len() * 2).max(128), Slot::NONE);
+        self.queue
+            .resize((self.queue.len() * 2).max(128), Slot::NONE);
     }
 
     /// Goes on until the queue is empty or `limit` slots were reached in all, and returns whether

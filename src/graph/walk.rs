@@ -13,7 +13,10 @@ pub(crate) fn sources_first<I: Iterator<Item = Slot>>(
     sources: impl Fn(Slot) -> I,
 ) -> impl Iterator<Item = Slot> {
     let mut starts = starts.into_iter();
-    let mut seen = FxHashSet::with_capacity_and_hasher(starts.size_hint().1.unwrap_or(0).max(14), Default::default());
+    let mut seen = FxHashSet::with_capacity_and_hasher(
+        starts.size_hint().1.unwrap_or(0).max(14),
+        Default::default(),
+    );
     let mut stack: SmallVec<[(Slot, bool); 32]> = SmallVec::new();
     std::iter::from_fn(move || {
         loop {
@@ -24,7 +27,11 @@ pub(crate) fn sources_first<I: Iterator<Item = Slot>>(
             }
             if seen.insert(slot) {
                 stack.push((slot, true));
-                stack.extend(sources(slot).filter(|source| !seen.contains(source)).map(|source| (source, false)));
+                stack.extend(
+                    sources(slot)
+                        .filter(|source| !seen.contains(source))
+                        .map(|source| (source, false)),
+                );
             }
         }
     })
@@ -38,12 +45,17 @@ impl Graph {
         // Ways can meet again only above a fork, so a plain chain needs no set.
         let mut seen = FxHashSet::default();
         for _ in 0..steps {
-            let Some(slot) = stack.pop() else { return false };
+            let Some(slot) = stack.pop() else {
+                return false;
+            };
             work::count(1);
             if seen.is_empty() && !self.side(Lane::Place).has_sources(slot) {
                 stack.extend(self.tree.source(slot));
             } else {
-                stack.extend(self.sources_in(Lane::Place, slot).filter(|&source| seen.insert(source)));
+                stack.extend(
+                    self.sources_in(Lane::Place, slot)
+                        .filter(|&source| seen.insert(source)),
+                );
             }
         }
         true
@@ -63,12 +75,19 @@ impl Graph {
     }
 
     /// Adds to `reached` all that depends on it by edges that `follow(source, dependent)` accepts.
-    pub fn reach_down(&self, mut reached: Vec<Slot>, follow: impl Fn(Slot, Slot) -> bool) -> Vec<Slot> {
+    pub fn reach_down(
+        &self,
+        mut reached: Vec<Slot>,
+        follow: impl Fn(Slot, Slot) -> bool,
+    ) -> Vec<Slot> {
         let mut seen: FxHashSet<_> = reached.iter().copied().collect();
         let mut cursor = 0;
         while let Some(&source) = reached.get(cursor) {
             work::count(1);
-            reached.extend(self.dependents(source).filter(|&slot| follow(source, slot) && seen.insert(slot)));
+            reached.extend(
+                self.dependents(source)
+                    .filter(|&slot| follow(source, slot) && seen.insert(slot)),
+            );
             cursor += 1;
         }
         reached

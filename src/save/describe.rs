@@ -41,13 +41,29 @@ impl Document {
                 skeletons.len() - 1
             })
         };
-        let objects = ids.into_iter().map(|id| object(scene, id, &mut number)).collect();
+        let objects = ids
+            .into_iter()
+            .map(|id| object(scene, id, &mut number))
+            .collect();
         let described = skeletons.iter().map(skeleton).collect();
-        (Self { bindery: Version, skeletons: described, objects, retired: Vec::new(), outside: Vec::new() }, skeletons)
+        (
+            Self {
+                bindery: Version,
+                skeletons: described,
+                objects,
+                retired: Vec::new(),
+                outside: Vec::new(),
+            },
+            skeletons,
+        )
     }
 }
 
-fn object(scene: &Scene, id: ObjectId, mut number: impl FnMut(&Skeleton) -> usize) -> format::Object {
+fn object(
+    scene: &Scene,
+    id: ObjectId,
+    mut number: impl FnMut(&Skeleton) -> usize,
+) -> format::Object {
     let (slot, flags) = (id.slot(), scene.flags.own(id.slot()));
     let lent = scene.graph.channel_binders(slot).iter();
     format::Object {
@@ -55,7 +71,11 @@ fn object(scene: &Scene, id: ObjectId, mut number: impl FnMut(&Skeleton) -> usiz
         local: scene.transforms.local(slot).into(),
         on: Whole(flags.on.bits()),
         off: Whole(flags.off.bits()),
-        binder: scene.binder(id).ok().flatten().map(|found| binder(found).into()),
+        binder: scene
+            .binder(id)
+            .ok()
+            .flatten()
+            .map(|found| binder(found).into()),
         channel_binders: lent
             .map(|lent| format::ChannelBinder {
                 source: Id(lent.source),
@@ -63,11 +83,22 @@ fn object(scene: &Scene, id: ObjectId, mut number: impl FnMut(&Skeleton) -> usiz
                 lasting: lent.lasting,
             })
             .collect(),
-        pose: scene.transforms.pose(slot).map(|found| pose(found, number(&found.skeleton)).into()),
+        pose: scene
+            .transforms
+            .pose(slot)
+            .map(|found| pose(found, number(&found.skeleton)).into()),
         attributes: Values(scene.attributes.values(None, slot, |_| true)),
         drawable: scene.drawable(id).ok().flatten().map(|found| {
-            let (layer, order, group) = (Whole(found.layer), Whole(found.order), found.group.map(Id));
-            format::Drawable { mesh: found.mesh, layer, order, group, rect: found.rect }.into()
+            let (layer, order, group) =
+                (Whole(found.layer), Whole(found.order), found.group.map(Id));
+            format::Drawable {
+                mesh: found.mesh,
+                layer,
+                order,
+                group,
+                rect: found.rect,
+            }
+            .into()
         }),
     }
 }
@@ -75,12 +106,27 @@ fn object(scene: &Scene, id: ObjectId, mut number: impl FnMut(&Skeleton) -> usiz
 fn skeleton(skeleton: &Skeleton) -> format::Skeleton {
     let mut bones: Vec<_> = (skeleton.names().iter().enumerate())
         .map(|(index, name)| {
-            let own = skeleton.socket(index).map_or_else(|| &skeleton.rest_pose()[index], |(_, offset)| offset);
-            let Transform { translation, rotation, scale } = *own;
-            format::Bone { name: name.clone(), parent: skeleton.parent(index).map(Whole), translation, rotation, scale }
+            let own = skeleton
+                .socket(index)
+                .map_or_else(|| &skeleton.rest_pose()[index], |(_, offset)| offset);
+            let Transform {
+                translation,
+                rotation,
+                scale,
+            } = *own;
+            format::Bone {
+                name: name.clone(),
+                parent: skeleton.parent(index).map(Whole),
+                translation,
+                rotation,
+                scale,
+            }
         })
         .collect();
-    format::Skeleton { sockets: bones.split_off(skeleton.bone_count()), bones }
+    format::Skeleton {
+        sockets: bones.split_off(skeleton.bone_count()),
+        bones,
+    }
 }
 
 fn pose(pose: &Pose, skeleton: usize) -> format::Pose {
@@ -89,7 +135,10 @@ fn pose(pose: &Pose, skeleton: usize) -> format::Pose {
         model_space: pose.in_model_space.get(bone) == Some(&true),
         rotation: pose.collapsed_rotation(bone),
     };
-    format::Pose { skeleton: Whole(skeleton), bones: pose.locals.iter().enumerate().map(posed).collect() }
+    format::Pose {
+        skeleton: Whole(skeleton),
+        bones: pose.locals.iter().enumerate().map(posed).collect(),
+    }
 }
 
 fn binder(binder: Binder) -> format::Binder {
@@ -104,14 +153,22 @@ fn binder(binder: Binder) -> format::Binder {
             }))
             .collect(),
         ),
-        Base::Custom(rule, anchors) => {
-            format::Base::Custom { rule: Rule(rule), anchors: anchors.into_iter().map(anchor).collect() }
-        }
+        Base::Custom(rule, anchors) => format::Base::Custom {
+            rule: Rule(rule),
+            anchors: anchors.into_iter().map(anchor).collect(),
+        },
     };
     format::Binder {
         base,
         follow: FOLLOWS[binder.follow as usize].1,
-        aim: binder.aim.map(|aim| format::Aim { target: anchor(aim.target), axis: aim.axis, up: aim.up }.into()),
+        aim: binder.aim.map(|aim| {
+            format::Aim {
+                target: anchor(aim.target),
+                axis: aim.axis,
+                up: aim.up,
+            }
+            .into()
+        }),
         channels: (!binder.channels.is_default()).then(|| channels(&binder.channels).into()),
         despawns_with_source: binder.despawns_with_source,
         shares_pose: binder.shares_pose,
@@ -123,12 +180,20 @@ fn anchor(Anchor { object, bone }: Anchor) -> format::Anchor {
         BoneRef::Index(index) => format::BoneRef::Index(Whole(index)),
         BoneRef::Name(name) => format::BoneRef::Name(name.into_owned()),
     });
-    format::Anchor { object: Id(object), bone }
+    format::Anchor {
+        object: Id(object),
+        bone,
+    }
 }
 
 fn channels(channels: &Channels) -> format::Channels {
     let listed = |held| {
-        channels.exceptions.iter().filter(|key| channels.has(key) == held).map(|&key| AttributeName(key)).collect()
+        channels
+            .exceptions
+            .iter()
+            .filter(|key| channels.has(key) == held)
+            .map(|&key| AttributeName(key))
+            .collect()
     };
     format::Channels {
         flags: Whole(channels.flags.bits()),

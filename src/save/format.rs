@@ -57,7 +57,9 @@ impl Serialize for Version {
 
 impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        check_version(Whole::deserialize(deserializer)?.0).map(|()| Self).map_err(D::Error::custom)
+        check_version(Whole::deserialize(deserializer)?.0)
+            .map(|()| Self)
+            .map_err(D::Error::custom)
     }
 }
 
@@ -79,14 +81,18 @@ impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (index, version): (u32, u32) = if deserializer.is_human_readable() {
             let text = String::deserialize(deserializer)?;
-            let parts =
-                text.split_once('v').and_then(|(index, version)| Some((index.parse().ok()?, version.parse().ok()?)));
-            parts.ok_or_else(|| D::Error::custom(format!("{text:?} is not an id such as \"3v1\"")))?
+            let parts = text
+                .split_once('v')
+                .and_then(|(index, version)| Some((index.parse().ok()?, version.parse().ok()?)));
+            parts
+                .ok_or_else(|| D::Error::custom(format!("{text:?} is not an id such as \"3v1\"")))?
         } else {
             Deserialize::deserialize(deserializer)?
         };
         if version % 2 == 0 {
-            return Err(D::Error::custom(format!("{index}v{version} is not an id: the second number must be odd")));
+            return Err(D::Error::custom(format!(
+                "{index}v{version} is not an id: the second number must be odd"
+            )));
         }
         Ok(Self(ObjectId::new(Slot(index), version)))
     }

@@ -41,7 +41,9 @@ impl Serialize for Scene {
 
 impl<'de> Deserialize<'de> for Scene {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Document::deserialize(deserializer)?.restore().map_err(serde::de::Error::custom)
+        Document::deserialize(deserializer)?
+            .restore()
+            .map_err(serde::de::Error::custom)
     }
 }
 

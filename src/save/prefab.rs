@@ -62,17 +62,32 @@ impl Prefab {
     /// only takes channels from it, stays behind.
     pub fn of_object(scene: &Scene, object: ObjectId) -> Result<Self> {
         let is_placed_on = |source, slot| scene.graph.is_placed_on(slot, source, |_| true);
-        let slots = scene.graph.reach_down(vec![scene.slots.find(object)?], is_placed_on);
-        Ok(Self::of_objects(scene, slots.into_iter().map(|slot| scene.slots.id(slot)).collect()))
+        let slots = scene
+            .graph
+            .reach_down(vec![scene.slots.find(object)?], is_placed_on);
+        Ok(Self::of_objects(
+            scene,
+            slots.into_iter().map(|slot| scene.slots.id(slot)).collect(),
+        ))
     }
 
     fn of_objects(scene: &Scene, ids: Vec<ObjectId>) -> Self {
         let mut listed: FxHashSet<_> = ids.iter().copied().collect();
         let (mut document, skeletons) = Document::of_objects(scene, ids);
-        let groups = document.objects.iter().filter_map(|object| Some(object.drawable.as_ref()?.group?.0));
-        let mentioned = document.objects.iter().flat_map(|object| object.sources()).chain(groups);
+        let groups = document
+            .objects
+            .iter()
+            .filter_map(|object| Some(object.drawable.as_ref()?.group?.0));
+        let mentioned = document
+            .objects
+            .iter()
+            .flat_map(|object| object.sources())
+            .chain(groups);
         document.outside = mentioned.filter(|&id| listed.insert(id)).map(Id).collect();
-        Self { document: document.into(), skeletons: skeletons.into() }
+        Self {
+            document: document.into(),
+            skeletons: skeletons.into(),
+        }
     }
 
     /// As [`Scene::to_json`].
@@ -86,7 +101,10 @@ impl Prefab {
     }
 
     fn checked(document: Document) -> Result<Self> {
-        let prefab = Self { skeletons: document.build_skeletons()?.into(), document: document.into() };
+        let prefab = Self {
+            skeletons: document.build_skeletons()?.into(),
+            document: document.into(),
+        };
         Scene::new().add_prefab(&prefab)?;
         Ok(prefab)
     }
@@ -99,15 +117,23 @@ impl Scene {
     pub fn add_prefab(&mut self, prefab: &Prefab) -> Result<Added> {
         let objects = &prefab.document.objects;
         check_limit("objects", MAX_OBJECTS, self.len() + objects.len())?;
-        let ids = objects.iter().map(|_| self.spawn(Transform::IDENTITY)).collect::<Result<Vec<_>>>()?;
+        let ids = objects
+            .iter()
+            .map(|_| self.spawn(Transform::IDENTITY))
+            .collect::<Result<Vec<_>>>()?;
         let cuts = prefab.document.build(self, &prefab.skeletons, &ids)?;
-        Ok(Added { ids: objects.iter().map(|object| object.id.0).zip(ids).collect(), cuts })
+        Ok(Added {
+            ids: objects.iter().map(|object| object.id.0).zip(ids).collect(),
+            cuts,
+        })
     }
 }
 
 impl fmt::Debug for Prefab {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Prefab").field("objects", &self.document.objects.len()).finish_non_exhaustive()
+        f.debug_struct("Prefab")
+            .field("objects", &self.document.objects.len())
+            .finish_non_exhaustive()
     }
 }
 

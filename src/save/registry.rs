@@ -23,17 +23,27 @@ use crate::values::view_distance::ViewDistance;
 /// another registration.
 ///
 /// An [`ObjectId`](crate::ObjectId) inside the value is saved as it is, and a prefab does not map it.
-pub fn register_attribute<T: Attribute + Serialize + DeserializeOwned>(name: &'static str) -> Result<()> {
+pub fn register_attribute<T: Attribute + Serialize + DeserializeOwned>(
+    name: &'static str,
+) -> Result<()> {
     ATTRIBUTES.add(attribute::<T>(name))
 }
 
 /// As [`register_attribute`], for a custom binder's rule.
-pub fn register_binder<T: CustomBinder + Serialize + DeserializeOwned>(name: &'static str) -> Result<()> {
-    RULES.add(Entry::new::<T>(name, None, |from| Ok(Arc::new(erased_serde::deserialize::<T>(from)?))))
+pub fn register_binder<T: CustomBinder + Serialize + DeserializeOwned>(
+    name: &'static str,
+) -> Result<()> {
+    RULES.add(Entry::new::<T>(name, None, |from| {
+        Ok(Arc::new(erased_serde::deserialize::<T>(from)?))
+    }))
 }
 
-fn attribute<T: Attribute + Serialize + DeserializeOwned>(name: &'static str) -> Entry<Arc<dyn AnyValue>> {
-    Entry::new::<T>(name, Some(AttributeKey::of::<T>()), |from| Ok(Arc::new(erased_serde::deserialize::<T>(from)?)))
+fn attribute<T: Attribute + Serialize + DeserializeOwned>(
+    name: &'static str,
+) -> Entry<Arc<dyn AnyValue>> {
+    Entry::new::<T>(name, Some(AttributeKey::of::<T>()), |from| {
+        Ok(Arc::new(erased_serde::deserialize::<T>(from)?))
+    })
 }
 
 static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
@@ -42,10 +52,16 @@ static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
         attribute::<ViewDistance>("view_distance"),
         attribute::<ClipRect>("clip_rect"),
     ];
-    Registry { kind: "attribute", entries: RwLock::new(built_in) }
+    Registry {
+        kind: "attribute",
+        entries: RwLock::new(built_in),
+    }
 });
 
-static RULES: Registry<Arc<dyn CustomBinder>> = Registry { kind: "binder", entries: RwLock::new(Vec::new()) };
+static RULES: Registry<Arc<dyn CustomBinder>> = Registry {
+    kind: "binder",
+    entries: RwLock::new(Vec::new()),
+};
 
 type Read<V> = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<V>;
 
@@ -60,7 +76,11 @@ struct Entry<V> {
 }
 
 impl<V> Entry<V> {
-    fn new<T: Any + Serialize>(name: &'static str, key: Option<AttributeKey>, read: Read<V>) -> Self {
+    fn new<T: Any + Serialize>(
+        name: &'static str,
+        key: Option<AttributeKey>,
+        read: Read<V>,
+    ) -> Self {
         Self {
             name,
             type_id: TypeId::of::<T>(),
@@ -76,7 +96,8 @@ impl<'de, V> DeserializeSeed<'de> for Entry<V> {
     type Value = V;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<V, D::Error> {
-        (self.read)(&mut <dyn erased_serde::Deserializer>::erase(deserializer)).map_err(D::Error::custom)
+        (self.read)(&mut <dyn erased_serde::Deserializer>::erase(deserializer))
+            .map_err(D::Error::custom)
     }
 }
 
@@ -88,9 +109,14 @@ struct Registry<V> {
 impl<V: Clone> Registry<V> {
     fn add(&self, new: Entry<V>) -> Result<()> {
         let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
-        match entries.iter().find(|old| old.name == new.name || old.type_id == new.type_id) {
+        match entries
+            .iter()
+            .find(|old| old.name == new.name || old.type_id == new.type_id)
+        {
             Some(old) if (old.name, old.type_id) == (new.name, new.type_id) => {}
-            Some(Entry { name, type_name, .. }) => {
+            Some(Entry {
+                name, type_name, ..
+            }) => {
                 return Err(Error::file(format!(
                     "cannot register {} as {:?}: {type_name} is registered as {name:?}",
                     new.type_name, new.name
@@ -101,17 +127,25 @@ impl<V: Clone> Registry<V> {
         Ok(())
     }
 
-    fn find(&self, wanted: impl Fn(&&Entry<V>) -> bool, what: fmt::Arguments) -> Result<Entry<V>, String> {
-        let (entries, kind) = (self.entries.read().unwrap_or_else(PoisonError::into_inner), self.kind);
-        entries
-            .iter()
-            .find(wanted)
-            .cloned()
-            .ok_or_else(|| format!("the {kind} {what} is not registered; call `register_{kind}` first"))
+    fn find(
+        &self,
+        wanted: impl Fn(&&Entry<V>) -> bool,
+        what: fmt::Arguments,
+    ) -> Result<Entry<V>, String> {
+        let (entries, kind) = (
+            self.entries.read().unwrap_or_else(PoisonError::into_inner),
+            self.kind,
+        );
+        entries.iter().find(wanted).cloned().ok_or_else(|| {
+            format!("the {kind} {what} is not registered; call `register_{kind}` first")
+        })
     }
 
     fn by_type(&self, type_id: TypeId, type_name: &str) -> Result<Entry<V>, String> {
-        self.find(|entry| entry.type_id == type_id, format_args!("{type_name}"))
+        self.find(
+            |entry| entry.type_id == type_id,
+            format_args!("{type_name}"),
+        )
     }
 
     fn by_name(&self, name: &str) -> Result<Entry<V>, String> {
@@ -125,7 +159,8 @@ impl<V: Clone> Registry<V> {
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         let named = values.map(|(value, type_name)| {
-            self.by_type(value.type_id(), type_name).map(|entry| (entry.name, (entry.write)(value)))
+            self.by_type(value.type_id(), type_name)
+                .map(|entry| (entry.name, (entry.write)(value)))
         });
         let mut named: Vec<_> = named.collect::<Result<_, _>>().map_err(S::Error::custom)?;
         named.sort_unstable_by_key(|(name, _)| *name);
@@ -164,7 +199,12 @@ pub(super) struct Values(pub Vec<Arc<dyn AnyValue>>);
 
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        ATTRIBUTES.write(self.0.iter().map(|value| (&**value as &dyn Any, value.key().type_name)), serializer)
+        ATTRIBUTES.write(
+            self.0
+                .iter()
+                .map(|value| (&**value as &dyn Any, value.key().type_name)),
+            serializer,
+        )
     }
 }
 
@@ -179,7 +219,10 @@ pub(super) struct Rule(pub Arc<dyn CustomBinder>);
 
 impl Serialize for Rule {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        RULES.write(std::iter::once((&*self.0 as &dyn Any, self.0.type_name())), serializer)
+        RULES.write(
+            std::iter::once((&*self.0 as &dyn Any, self.0.type_name())),
+            serializer,
+        )
     }
 }
 
@@ -198,13 +241,24 @@ pub(super) struct AttributeName(pub AttributeKey);
 
 impl Serialize for AttributeName {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(ATTRIBUTES.by_type(self.0.type_id, self.0.type_name).map_err(S::Error::custom)?.name)
+        serializer.serialize_str(
+            ATTRIBUTES
+                .by_type(self.0.type_id, self.0.type_name)
+                .map_err(S::Error::custom)?
+                .name,
+        )
     }
 }
 
 impl<'de> Deserialize<'de> for AttributeName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let entry = ATTRIBUTES.by_name(&String::deserialize(deserializer)?).map_err(D::Error::custom)?;
-        Ok(Self(entry.key.expect("every attribute is registered with its key")))
+        let entry = ATTRIBUTES
+            .by_name(&String::deserialize(deserializer)?)
+            .map_err(D::Error::custom)?;
+        Ok(Self(
+            entry
+                .key
+                .expect("every attribute is registered with its key"),
+        ))
     }
 }

@@ -69,7 +69,10 @@ impl Scene {
     pub fn set_weights(&mut self, object: ObjectId, weights: &[f32]) -> Result<()> {
         let slot = self.slots.find(object)?;
         let Some(Base::Blend(sources)) = self.graph.rich(slot).map(|rich| &rich.binder.base) else {
-            return Err(Error::Invalid { object, cause: "it has no blend to set weights on" });
+            return Err(Error::Invalid {
+                object,
+                cause: "it has no blend to set weights on",
+            });
         };
         check_length("weights", sources.len(), weights.len()).map_err(|error| error.on(object))?;
         check_weights(object, weights.iter().copied())?;
@@ -82,8 +85,20 @@ impl Scene {
 
     /// Takes some flags or attributes from `source`, whatever the object is placed on. This wins
     /// over the placing binder and over earlier channel binders, and survives re-binding.
-    pub fn bind_channels(&mut self, object: ObjectId, source: ObjectId, channels: impl Into<Channels>) -> Result<()> {
-        self.add_channel_binder(object, ChannelBinder { source, channels: channels.into(), lasting: false })
+    pub fn bind_channels(
+        &mut self,
+        object: ObjectId,
+        source: ObjectId,
+        channels: impl Into<Channels>,
+    ) -> Result<()> {
+        self.add_channel_binder(
+            object,
+            ChannelBinder {
+                source,
+                channels: channels.into(),
+                lasting: false,
+            },
+        )
     }
 
     /// As [`bind_channels`](Self::bind_channels), but when `source` is despawned, the values that
@@ -95,24 +110,45 @@ impl Scene {
         source: ObjectId,
         channels: impl Into<Channels>,
     ) -> Result<()> {
-        self.add_channel_binder(object, ChannelBinder { source, channels: channels.into(), lasting: true })
+        self.add_channel_binder(
+            object,
+            ChannelBinder {
+                source,
+                channels: channels.into(),
+                lasting: true,
+            },
+        )
     }
 
     /// Takes these channels out of the object's channel binders, so that the placing binder counts again.
-    pub fn unbind_channels(&mut self, object: ObjectId, channels: impl Into<Channels>) -> Result<()> {
+    pub fn unbind_channels(
+        &mut self,
+        object: ObjectId,
+        channels: impl Into<Channels>,
+    ) -> Result<()> {
         let slot = self.slots.find(object)?;
         self.replace_channel_binders(slot, self.channel_binders_without(slot, &channels.into()));
         Ok(())
     }
 
-    pub(crate) fn add_channel_binder(&mut self, object: ObjectId, new: ChannelBinder) -> Result<()> {
+    pub(crate) fn add_channel_binder(
+        &mut self,
+        object: ObjectId,
+        new: ChannelBinder,
+    ) -> Result<()> {
         let (slot, source) = (self.slots.find(object)?, self.slots.find(new.source)?);
         if new.channels.transform {
-            return Err(Error::Invalid { object, cause: "a channel binder cannot carry the transform; use `bind`" });
+            return Err(Error::Invalid {
+                object,
+                cause: "a channel binder cannot carry the transform; use `bind`",
+            });
         }
         self.refuse_cycle(object, &[source])?;
         let mut binders = self.channel_binders_without(slot, &new.channels);
-        match binders.iter_mut().find(|old| (old.source, old.lasting) == (new.source, new.lasting)) {
+        match binders
+            .iter_mut()
+            .find(|old| (old.source, old.lasting) == (new.source, new.lasting))
+        {
             Some(old) => old.channels = new.channels | &old.channels,
             None if new.channels.is_empty() => {}
             None => binders.push(new),
@@ -122,9 +158,16 @@ impl Scene {
     }
 
     fn channel_binders_without(&self, slot: Slot, channels: &Channels) -> Vec<ChannelBinder> {
-        let narrowed =
-            |binder: &ChannelBinder| ChannelBinder { channels: binder.channels.clone() - channels, ..*binder };
-        self.graph.channel_binders(slot).iter().map(narrowed).filter(|binder| !binder.channels.is_empty()).collect()
+        let narrowed = |binder: &ChannelBinder| ChannelBinder {
+            channels: binder.channels.clone() - channels,
+            ..*binder
+        };
+        self.graph
+            .channel_binders(slot)
+            .iter()
+            .map(narrowed)
+            .filter(|binder| !binder.channels.is_empty())
+            .collect()
     }
 
     pub(super) fn replace_channel_binders(&mut self, slot: Slot, binders: Vec<ChannelBinder>) {
@@ -160,31 +203,61 @@ impl Scene {
     }
 
     fn resolve_several(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
-        check_limit("anchors on one binder", MAX_ANCHORS, binder.anchors().count())?;
-        binder.anchors_mut().try_for_each(|anchor| self.resolve(anchor))?;
+        check_limit(
+            "anchors on one binder",
+            MAX_ANCHORS,
+            binder.anchors().count(),
+        )?;
+        binder
+            .anchors_mut()
+            .try_for_each(|anchor| self.resolve(anchor))?;
         match (&binder.base, &binder.aim) {
-            (Base::World, None) => return Err(Error::Invalid { object, cause: "the binder neither places nor aims" }),
-            (Base::Blend(sources), _) if sources.iter().any(|source| !source.offset.is_finite()) => {
+            (Base::World, None) => {
+                return Err(Error::Invalid {
+                    object,
+                    cause: "the binder neither places nor aims",
+                });
+            }
+            (Base::Blend(sources), _)
+                if sources.iter().any(|source| !source.offset.is_finite()) =>
+            {
                 return Err(Error::not_finite(object, "a blend offset"));
             }
-            (Base::Blend(sources), _) => check_weights(object, sources.iter().map(|source| source.weight))?,
+            (Base::Blend(sources), _) => {
+                check_weights(object, sources.iter().map(|source| source.weight))?
+            }
             _ => {}
         }
-        for direction in binder.aim.iter().flat_map(|aim| [Some(aim.axis), aim.up]).flatten() {
+        for direction in binder
+            .aim
+            .iter()
+            .flat_map(|aim| [Some(aim.axis), aim.up])
+            .flatten()
+        {
             if !direction.is_finite() {
                 return Err(Error::not_finite(object, "the aim"));
             }
-            unit(direction.into()).ok_or(Error::Invalid { object, cause: "the aim's axis or up has no length" })?;
+            unit(direction.into()).ok_or(Error::Invalid {
+                object,
+                cause: "the aim's axis or up has no length",
+            })?;
         }
-        let sources: SmallVec<[Slot; 4]> = binder.anchors().map(|anchor| anchor.object.slot()).collect();
+        let sources: SmallVec<[Slot; 4]> = binder
+            .anchors()
+            .map(|anchor| anchor.object.slot())
+            .collect();
         self.refuse_cycle(object, &sources)
     }
 
     #[inline]
     fn refuse_cycle(&mut self, object: ObjectId, sources: &[Slot]) -> Result<()> {
-        let Some(path) = self.graph.find_cycle(object.slot(), sources) else { return Ok(()) };
+        let Some(path) = self.graph.find_cycle(object.slot(), sources) else {
+            return Ok(());
+        };
         Err(Error::Cycle {
-            path: std::iter::once(object).chain(path.into_iter().map(|slot| self.slots.id(slot))).collect(),
+            path: std::iter::once(object)
+                .chain(path.into_iter().map(|slot| self.slots.id(slot)))
+                .collect(),
         })
     }
 
@@ -212,7 +285,10 @@ fn rich<'a>(
     skeleton_of: &dyn Fn(Slot) -> Option<&'a Skeleton>,
 ) -> Result<RichBinder> {
     if !binder.channels.transform {
-        return Err(Error::Invalid { object, cause: "a placing binder must carry the transform; use `bind_channels`" });
+        return Err(Error::Invalid {
+            object,
+            cause: "a placing binder must carry the transform; use `bind_channels`",
+        });
     }
     let shared = match &binder.base {
         _ if !binder.shares_pose => Box::default(),
@@ -220,16 +296,32 @@ fn rich<'a>(
             let skeleton = |id: ObjectId| skeleton_of(id.slot()).ok_or(Error::NoSkeleton(id));
             shared_bones(object, skeleton(object)?, skeleton(wearer.object)?)?
         }
-        _ => return Err(Error::Invalid { object, cause: "only a binder with one anchor can share a pose" }),
+        _ => {
+            return Err(Error::Invalid {
+                object,
+                cause: "only a binder with one anchor can share a pose",
+            });
+        }
     };
-    Ok(RichBinder { binder: binder.clone(), shared })
+    Ok(RichBinder {
+        binder: binder.clone(),
+        shared,
+    })
 }
 
 fn shared_bones(object: ObjectId, own: &Skeleton, wearer: &Skeleton) -> Result<Box<[Option<u32>]>> {
-    let theirs = |bone| own.counterpart(bone, wearer).filter(|&theirs| theirs < wearer.bone_count());
-    let shared: Box<[_]> = (0..own.bone_count()).map(|bone| theirs(bone).map(|theirs| theirs as u32)).collect();
+    let theirs = |bone| {
+        own.counterpart(bone, wearer)
+            .filter(|&theirs| theirs < wearer.bone_count())
+    };
+    let shared: Box<[_]> = (0..own.bone_count())
+        .map(|bone| theirs(bone).map(|theirs| theirs as u32))
+        .collect();
     if shared.iter().all(Option::is_none) {
-        return Err(Error::Invalid { object, cause: "it shares no bone name with the object whose pose it takes" });
+        return Err(Error::Invalid {
+            object,
+            cause: "it shares no bone name with the object whose pose it takes",
+        });
     }
     Ok(shared)
 }
@@ -238,9 +330,15 @@ fn check_weights(object: ObjectId, mut weights: impl Iterator<Item = f32> + Clon
     if !weights.clone().all(f32::is_finite) {
         Err(Error::not_finite(object, "a weight"))
     } else if weights.clone().any(|weight| weight < 0.0) {
-        Err(Error::Invalid { object, cause: "a weight is negative" })
+        Err(Error::Invalid {
+            object,
+            cause: "a weight is negative",
+        })
     } else if weights.all(|weight| weight == 0.0) {
-        Err(Error::Invalid { object, cause: "a blend needs a weight above zero" })
+        Err(Error::Invalid {
+            object,
+            cause: "a blend needs a weight above zero",
+        })
     } else {
         Ok(())
     }

@@ -27,7 +27,10 @@ impl Scene {
     /// What the last [`update`](Self::update) reported, without a mutable borrow.
     #[inline]
     pub fn changes(&self) -> Changes<'_> {
-        Changes { scene: self, record: &self.last }
+        Changes {
+            scene: self,
+            record: &self.last,
+        }
     }
 }
 
@@ -80,24 +83,43 @@ impl<'a> Changes<'a> {
 
     /// Whether every list is empty.
     pub fn is_empty(&self) -> bool {
-        self.removed().chain(self.moved()).chain(self.posed()).chain(self.changed()).next().is_none()
+        self.removed()
+            .chain(self.moved())
+            .chain(self.posed())
+            .chain(self.changed())
+            .next()
+            .is_none()
     }
 
     /// Leaves out slots that were vacated or taken anew since the update.
     #[inline]
     fn living(&self, slots: &'a SlotSet) -> impl Iterator<Item = ObjectId> + use<'a> {
         let scene = self.scene;
-        slots.iter().filter(|&slot| !scene.next.spawned.contains(slot)).filter_map(|slot| scene.slots.occupant(slot))
+        slots
+            .iter()
+            .filter(|&slot| !scene.next.spawned.contains(slot))
+            .filter_map(|slot| scene.slots.occupant(slot))
     }
 }
 
 impl fmt::Debug for Changes<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Record { spawned, moved, posed, changed, failed, removed } = self.record;
+        let Record {
+            spawned,
+            moved,
+            posed,
+            changed,
+            failed,
+            removed,
+        } = self.record;
         let mut lists = f.debug_struct("Changes");
-        for (name, slots) in
-            [("spawned", spawned), ("moved", moved), ("posed", posed), ("changed", changed), ("failed", failed)]
-        {
+        for (name, slots) in [
+            ("spawned", spawned),
+            ("moved", moved),
+            ("posed", posed),
+            ("changed", changed),
+            ("failed", failed),
+        ] {
             lists.field(name, &self.living(slots).collect::<Vec<_>>());
         }
         lists.field("removed", removed).finish()
@@ -133,7 +155,10 @@ impl ChangeLog {
 
     /// All that was added, as if by one update of `scene`.
     pub fn changes<'a>(&'a self, scene: &'a Scene) -> Changes<'a> {
-        Changes { scene, record: &self.0 }
+        Changes {
+            scene,
+            record: &self.0,
+        }
     }
 
     /// Empties the log and keeps its memory.

@@ -16,7 +16,9 @@ fn objects(scene: &mut Scene, count: usize) -> Vec<ObjectId> {
 }
 
 fn bind(scene: &mut Scene, object: ObjectId, source: ObjectId) {
-    scene.bind(object, Binder::to(source), Place::KeepLocal).unwrap();
+    scene
+        .bind(object, Binder::to(source), Place::KeepLocal)
+        .unwrap();
 }
 
 /// First to last, last to first, and shuffled.
@@ -31,7 +33,10 @@ fn orders<T: Clone>(items: &[T]) -> [Vec<T>; 3] {
 fn loose_links(count: usize) -> (Scene, Vec<ObjectId>) {
     let mut scene = Scene::new();
     let links = objects(&mut scene, count);
-    objects(&mut scene, count).into_iter().zip(&links).for_each(|(prop, &link)| bind(&mut scene, prop, link));
+    objects(&mut scene, count)
+        .into_iter()
+        .zip(&links)
+        .for_each(|(prop, &link)| bind(&mut scene, prop, link));
     (scene, links)
 }
 
@@ -40,24 +45,44 @@ fn building_a_chain_from_either_end_is_linear() {
     let (loose, links) = loose_links(100_000);
     for pairs in &orders(&links.windows(2).collect::<Vec<_>>())[..2] {
         let mut scene = loose.clone();
-        let cost = steps(|| pairs.iter().for_each(|pair| bind(&mut scene, pair[1], pair[0])));
+        let cost = steps(|| {
+            pairs
+                .iter()
+                .for_each(|pair| bind(&mut scene, pair[1], pair[0]))
+        });
         assert!(cost < 20 * links.len(), "{cost}");
     }
     let mut scene = loose;
-    let cost =
-        steps(|| links.windows(2).for_each(|pair| scene.bind(pair[1], Binder::to(pair[0]), Place::KeepWorld).unwrap()));
+    let cost = steps(|| {
+        links.windows(2).for_each(|pair| {
+            scene
+                .bind(pair[1], Binder::to(pair[0]), Place::KeepWorld)
+                .unwrap()
+        })
+    });
     assert!(cost < 100 * links.len(), "{cost}");
 }
 
 #[test]
 fn taking_a_chain_apart_without_an_update_is_linear() {
     let (mut chain, links) = loose_links(100_000);
-    links.windows(2).for_each(|pair| bind(&mut chain, pair[1], pair[0]));
+    links
+        .windows(2)
+        .for_each(|pair| bind(&mut chain, pair[1], pair[0]));
     let prop_on_tip = chain.dependents(links[99_999]).unwrap().next().unwrap();
-    for (order, despawn) in orders(&links).iter().flat_map(|order| [(order, false), (order, true)]) {
+    for (order, despawn) in orders(&links)
+        .iter()
+        .flat_map(|order| [(order, false), (order, true)])
+    {
         let mut scene = chain.clone();
-        let remove =
-            |&link: &ObjectId| if despawn { scene.despawn(link).map(drop) } else { scene.unbind(link) }.unwrap();
+        let remove = |&link: &ObjectId| {
+            if despawn {
+                scene.despawn(link).map(drop)
+            } else {
+                scene.unbind(link)
+            }
+            .unwrap()
+        };
         let cost = steps(|| order.iter().for_each(remove));
         assert!(cost < 50 * links.len(), "{cost}");
         assert_eq!(scene.world(prop_on_tip).unwrap().translation.x, 100_001.0);
@@ -73,9 +98,12 @@ fn removing_siblings_does_not_depend_on_how_many_there_are() {
         orders(&props).map(|order| {
             let mut scene = hub.clone();
             steps(|| {
-                order
-                    .into_iter()
-                    .for_each(|prop| scene.set_local(source, STEP).and_then(|()| scene.unbind(prop)).unwrap())
+                order.into_iter().for_each(|prop| {
+                    scene
+                        .set_local(source, STEP)
+                        .and_then(|()| scene.unbind(prop))
+                        .unwrap()
+                })
             })
         })
     };
@@ -85,9 +113,17 @@ fn removing_siblings_does_not_depend_on_how_many_there_are() {
 #[test]
 fn a_cycle_check_costs_the_smaller_side() {
     let mut scene = Scene::new();
-    let (chain, crowd, few) = (objects(&mut scene, 10_000), objects(&mut scene, 10_000), objects(&mut scene, 3));
-    chain.windows(2).for_each(|pair| bind(&mut scene, pair[1], pair[0]));
-    crowd[1..].iter().for_each(|&member| bind(&mut scene, member, crowd[0]));
+    let (chain, crowd, few) = (
+        objects(&mut scene, 10_000),
+        objects(&mut scene, 10_000),
+        objects(&mut scene, 3),
+    );
+    chain
+        .windows(2)
+        .for_each(|pair| bind(&mut scene, pair[1], pair[0]));
+    crowd[1..]
+        .iter()
+        .for_each(|&member| bind(&mut scene, member, crowd[0]));
     bind(&mut scene, few[1], few[0]);
     assert!(steps(|| bind(&mut scene, crowd[0], few[2])) < 10);
     assert!(steps(|| bind(&mut scene, few[0], chain[9_999])) < 10);
@@ -98,9 +134,21 @@ fn a_pose_costs_nothing_below_dependents_that_are_not_on_bones() {
     let mut scene = Scene::new();
     let ids = objects(&mut scene, 10_000);
     let (sword, hero) = (ids[0], ids[1]);
-    scene.set_skeleton(hero, &crate::Skeleton::builder().bone("hand", None, STEP).build().unwrap()).unwrap();
-    scene.bind(sword, Binder::to(hero).bone("hand"), Place::Snap).unwrap();
-    ids[1..].windows(2).for_each(|pair| bind(&mut scene, pair[1], pair[0]));
+    scene
+        .set_skeleton(
+            hero,
+            &crate::Skeleton::builder()
+                .bone("hand", None, STEP)
+                .build()
+                .unwrap(),
+        )
+        .unwrap();
+    scene
+        .bind(sword, Binder::to(hero).bone("hand"), Place::Snap)
+        .unwrap();
+    ids[1..]
+        .windows(2)
+        .for_each(|pair| bind(&mut scene, pair[1], pair[0]));
     for frame in 0..3 {
         scene.set_pose(hero, &[STEP]).unwrap();
         assert!(steps(|| _ = scene.update()) < 20 || frame < 2);
@@ -114,7 +162,9 @@ fn a_write_that_reads_through_diamonds_costs_its_ancestors() {
     ids[1..].iter().for_each(|&id| bind(&mut scene, id, ids[0]));
     for rung in ids[..30].windows(3) {
         let sources = [rung[0], rung[1]].map(|id| crate::BlendSource::new(id, 1.0));
-        scene.bind(rung[2], Binder::blend(sources), Place::Snap).unwrap();
+        scene
+            .bind(rung[2], Binder::blend(sources), Place::Snap)
+            .unwrap();
     }
     assert!(steps(|| scene.set_world(ids[29], STEP).unwrap()) < 300);
 }
@@ -123,20 +173,37 @@ fn a_write_that_reads_through_diamonds_costs_its_ancestors() {
 fn an_update_costs_what_changed_and_a_read_its_ancestors() {
     let mut scene = Scene::new();
     let ids = objects(&mut scene, 30_000);
-    ids.chunks(10).flat_map(|chain| chain.windows(2)).for_each(|pair| bind(&mut scene, pair[1], pair[0]));
-    scene.set_attribute(ids[0], ViewDistance::FromEach(1.0)).unwrap();
+    ids.chunks(10)
+        .flat_map(|chain| chain.windows(2))
+        .for_each(|pair| bind(&mut scene, pair[1], pair[0]));
+    scene
+        .set_attribute(ids[0], ViewDistance::FromEach(1.0))
+        .unwrap();
     scene.update();
-    assert_eq!(steps(|| _ = (scene.update().is_empty(), scene.world(ids[9]), scene.flags(ids[9]))), 0);
+    assert_eq!(
+        steps(|| _ = (
+            scene.update().is_empty(),
+            scene.world(ids[9]),
+            scene.flags(ids[9])
+        )),
+        0
+    );
 
     scene.set_local(ids[5], STEP).unwrap();
     assert_eq!(steps(|| _ = scene.world(ids[9])), 10);
-    assert_eq!(steps(|| _ = scene.update()), 2 * 5, "one step to mark each, one to place it, and none for inheritance");
+    assert_eq!(
+        steps(|| _ = scene.update()),
+        2 * 5,
+        "one step to mark each, one to place it, and none for inheritance"
+    );
     scene.hide(ids[5]).unwrap();
     assert_eq!(steps(|| _ = scene.update()), 2 * 5);
 
     // A frame that reaches the whole scene soon turns to one scan, and the next begins with it.
     for most in [5 * ids.len() / 2, 2 * ids.len()] {
-        ids.iter().step_by(10).for_each(|&root| scene.set_local(root, STEP).unwrap());
+        ids.iter()
+            .step_by(10)
+            .for_each(|&root| scene.set_local(root, STEP).unwrap());
         assert!(steps(|| _ = scene.update()) <= most);
     }
 }

@@ -52,7 +52,10 @@ impl Scene {
     /// [`Binder::despawn_with_source`]: crate::Binder::despawn_with_source
     #[inline]
     pub fn despawn(&mut self, object: ObjectId) -> Result<Despawned> {
-        let mut outcome = Despawned { removed: smallvec![object], released: Vec::new() };
+        let mut outcome = Despawned {
+            removed: smallvec![object],
+            released: Vec::new(),
+        };
         if self.graph.has_dependents(self.slots.find(object)?) {
             self.let_go(&mut outcome);
         }
@@ -95,47 +98,85 @@ impl Scene {
             released.retain(|id| listed.insert(id.slot()));
         }
         // All is read before anything is cut, so that the order makes no difference.
-        let places: Vec<_> = released.iter().map(|&id| self.place_without(id, &gone)).collect();
-        let bequests: Vec<_> =
-            released.iter().filter_map(|id| Some((id.slot(), self.bequest(id.slot(), &gone)?))).collect();
+        let places: Vec<_> = released
+            .iter()
+            .map(|&id| self.place_without(id, &gone))
+            .collect();
+        let bequests: Vec<_> = released
+            .iter()
+            .filter_map(|id| Some((id.slot(), self.bequest(id.slot(), &gone)?)))
+            .collect();
         for (id, place) in released.iter().zip(places) {
-            let Some((placing, local)) = place else { continue };
+            let Some((placing, local)) = place else {
+                continue;
+            };
             match placing {
                 Placing::Simple(Slot::NONE, _) => self.transforms.set_loose(id.slot(), local),
                 _ => self.transforms.set_local(id.slot(), local),
             }
             self.replace_placing(id.slot(), placing);
         }
-        for (slot, Bequest { mask, flags, values }) in bequests {
+        for (
+            slot,
+            Bequest {
+                mask,
+                flags,
+                values,
+            },
+        ) in bequests
+        {
             self.flags.set(slot, mask, Some(flags));
-            values.iter().for_each(|value| value.set_on(&mut self.attributes, slot));
-            let binders =
-                self.graph.channel_binders(slot).iter().filter(|binder| !gone.contains(&binder.source.slot()));
+            values
+                .iter()
+                .for_each(|value| value.set_on(&mut self.attributes, slot));
+            let binders = self
+                .graph
+                .channel_binders(slot)
+                .iter()
+                .filter(|binder| !gone.contains(&binder.source.slot()));
             self.replace_channel_binders(slot, binders.cloned().collect());
         }
     }
 
     fn goes_with(&self, slot: Slot, gone: &FxHashSet<Slot>) -> bool {
         match self.graph.rich(slot).map(|rich| &rich.binder) {
-            Some(binder) => binder.despawns_with_source && binder.base.is_lost(|id| gone.contains(&id.slot())),
+            Some(binder) => {
+                binder.despawns_with_source && binder.base.is_lost(|id| gone.contains(&id.slot()))
+            }
             None => {
                 self.graph.grip(slot).despawns_with_source()
-                    && self.graph.tree.source(slot).is_some_and(|source| gone.contains(&source))
+                    && self
+                        .graph
+                        .tree
+                        .source(slot)
+                        .is_some_and(|source| gone.contains(&source))
             }
         }
     }
 
     /// The binder and `local` that the object is left with, if it is placed on anything that goes.
-    fn place_without(&mut self, object: ObjectId, gone: &FxHashSet<Slot>) -> Option<(Placing, Matrix)> {
+    fn place_without(
+        &mut self,
+        object: ObjectId,
+        gone: &FxHashSet<Slot>,
+    ) -> Option<(Placing, Matrix)> {
         let slot = object.slot();
-        self.graph.sources_in(Lane::Place, slot).find(|source| gone.contains(source))?;
+        self.graph
+            .sources_in(Lane::Place, slot)
+            .find(|source| gone.contains(source))?;
         let world = self.settled_world(slot);
-        let rest = self.graph.rich(slot).and_then(|rich| rich.binder.clone().without(|id| gone.contains(&id.slot())));
+        let rest = self
+            .graph
+            .rich(slot)
+            .and_then(|rich| rich.binder.clone().without(|id| gone.contains(&id.slot())));
         let (placing, local) = match rest {
             Some(binder) => {
                 let local = self.local_under(object, &binder, &world).ok();
                 let placing = self.placing(object, &binder, |slot| self.skeleton_of(slot));
-                (placing.expect("what is left of a valid binder is valid"), local)
+                (
+                    placing.expect("what is left of a valid binder is valid"),
+                    local,
+                )
             }
             None => (Placing::NONE, Some(world).filter(Matrix::is_finite)),
         };
@@ -144,14 +185,26 @@ impl Scene {
 
     /// `None` if the object loses no channel binder.
     fn bequest(&self, slot: Slot, gone: &FxHashSet<Slot>) -> Option<Bequest> {
-        let lost = self.graph.channel_binders(slot).iter().filter(|binder| gone.contains(&binder.source.slot()));
+        let lost = self
+            .graph
+            .channel_binders(slot)
+            .iter()
+            .filter(|binder| gone.contains(&binder.source.slot()));
         lost.clone().next()?;
-        let kept = lost.filter(|binder| binder.lasting).fold(Channels::NONE, |all, binder| all | &binder.channels);
-        let flags = if kept.flags.is_empty() { kept.flags } else { self.flags.get(&self.graph, slot) };
+        let kept = lost
+            .filter(|binder| binder.lasting)
+            .fold(Channels::NONE, |all, binder| all | &binder.channels);
+        let flags = if kept.flags.is_empty() {
+            kept.flags
+        } else {
+            self.flags.get(&self.graph, slot)
+        };
         Some(Bequest {
             mask: kept.flags,
             flags,
-            values: self.attributes.values(Some(&self.graph), slot, |key| kept.has(key)),
+            values: self
+                .attributes
+                .values(Some(&self.graph), slot, |key| kept.has(key)),
         })
     }
 }

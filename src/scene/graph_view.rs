@@ -31,8 +31,10 @@ impl Scene {
         // Graphviz reads HTML entities in any label, and petgraph escapes only quotes and backslashes.
         let text = |label: &dyn fmt::Display| label.to_string().replace('&', "&amp;");
         let mut named = petgraph::Graph::new();
-        let nodes: slotmap::SecondaryMap<_, _> =
-            self.objects().map(|id| (id, named.add_node(text(&name(id))))).collect();
+        let nodes: slotmap::SecondaryMap<_, _> = self
+            .objects()
+            .map(|id| (id, named.add_node(text(&name(id)))))
+            .collect();
         for link in visit::IntoEdgeReferences::edge_references(self.graph()) {
             named.add_edge(nodes[link.source], nodes[link.dependent], text(&link));
         }
@@ -57,12 +59,31 @@ pub struct Link<'a> {
 impl fmt::Display for Link<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let binder = self.scene.binder(self.dependent).ok().flatten();
-        let placing = binder.iter().flat_map(|binder| binder.base.anchors()).map(|anchor| ("on", anchor));
-        let aiming = binder.iter().flat_map(|binder| &binder.aim).map(|aim| ("aim", &aim.target));
-        let mut roles: Vec<_> = (placing.chain(aiming).filter(|(_, anchor)| anchor.object == self.source))
-            .map(|(role, anchor)| anchor.bone.as_ref().map_or(role.into(), |bone| format!("{role} {bone}")))
-            .collect();
-        if self.scene.channel_binders(self.dependent).into_iter().flatten().any(|binder| binder.source == self.source) {
+        let placing = binder
+            .iter()
+            .flat_map(|binder| binder.base.anchors())
+            .map(|anchor| ("on", anchor));
+        let aiming = binder
+            .iter()
+            .flat_map(|binder| &binder.aim)
+            .map(|aim| ("aim", &aim.target));
+        let mut roles: Vec<_> = (placing
+            .chain(aiming)
+            .filter(|(_, anchor)| anchor.object == self.source))
+        .map(|(role, anchor)| {
+            anchor
+                .bone
+                .as_ref()
+                .map_or(role.into(), |bone| format!("{role} {bone}"))
+        })
+        .collect();
+        if self
+            .scene
+            .channel_binders(self.dependent)
+            .into_iter()
+            .flatten()
+            .any(|binder| binder.source == self.source)
+        {
             roles.push("channels".into());
         }
         f.write_str(&roles.join(", "))
@@ -200,7 +221,11 @@ impl<'a> visit::IntoEdgeReferences for SceneGraph<'a> {
     type EdgeReferences = Items<'a, Link<'a>>;
 
     fn edge_references(self) -> Self::EdgeReferences {
-        Box::new(self.0.objects().flat_map(move |id| visit::IntoEdges::edges(self, id)))
+        Box::new(
+            self.0
+                .objects()
+                .flat_map(move |id| visit::IntoEdges::edges(self, id)),
+        )
     }
 }
 
@@ -216,9 +241,21 @@ impl<'a> visit::IntoEdgesDirected for SceneGraph<'a> {
     type EdgesDirected = Items<'a, Link<'a>>;
 
     fn edges_directed(self, id: ObjectId, direction: Direction) -> Self::EdgesDirected {
-        Box::new(visit::IntoNeighborsDirected::neighbors_directed(self, id, direction).map(move |other| {
-            let (source, dependent) = if direction == Direction::Outgoing { (id, other) } else { (other, id) };
-            Link { scene: self.0, source, dependent }
-        }))
+        Box::new(
+            visit::IntoNeighborsDirected::neighbors_directed(self, id, direction).map(
+                move |other| {
+                    let (source, dependent) = if direction == Direction::Outgoing {
+                        (id, other)
+                    } else {
+                        (other, id)
+                    };
+                    Link {
+                        scene: self.0,
+                        source,
+                        dependent,
+                    }
+                },
+            ),
+        )
     }
 }

@@ -57,26 +57,39 @@ impl Scene {
     pub fn flag_supplier(&self, object: ObjectId, flag: Flags) -> Result<Option<ObjectId>> {
         let slot = self.slots.find(object)?;
         if !flag.bits().is_power_of_two() {
-            return Err(Error::Invalid { object, cause: "a supplier can be found for one flag at a time" });
+            return Err(Error::Invalid {
+                object,
+                cause: "a supplier can be found for one flag at a time",
+            });
         }
-        Ok(self.flags.supplier(&self.graph, slot, flag).map(|slot| self.slots.id(slot)))
+        Ok(self
+            .flags
+            .supplier(&self.graph, slot, flag)
+            .map(|slot| self.slots.id(slot)))
     }
 
     /// The object's value of an attribute, by that attribute's rule. `None` if nothing supplies one.
     #[inline]
     pub fn attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<T>> {
-        Ok(self.supplied::<T>(self.slots.find(object)?).map(|(_, value)| value))
+        Ok(self
+            .supplied::<T>(self.slots.find(object)?)
+            .map(|(_, value)| value))
     }
 
     /// The value that the object sets itself.
     pub fn own_attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<&T>> {
         let slot = self.slots.find(object)?;
-        Ok(self.attributes.column::<T>().and_then(|column| column.own(slot)))
+        Ok(self
+            .attributes
+            .column::<T>()
+            .and_then(|column| column.own(slot)))
     }
 
     /// The object that supplied this one's value, perhaps itself; see [`Resolved`](crate::Resolved).
     pub fn attribute_supplier<T: Attribute>(&self, object: ObjectId) -> Result<Option<ObjectId>> {
-        Ok(self.supplied::<T>(self.slots.find(object)?).map(|(supplier, _)| self.slots.id(supplier)))
+        Ok(self
+            .supplied::<T>(self.slots.find(object)?)
+            .map(|(supplier, _)| self.slots.id(supplier)))
     }
 
     #[inline]
@@ -88,7 +101,10 @@ impl Scene {
     pub fn set_attribute<T: Attribute>(&mut self, object: ObjectId, value: T) -> Result<()> {
         let slot = self.slots.find(object)?;
         if !value.is_valid() {
-            return Err(Error::BadAttribute { object, attribute: std::any::type_name::<T>() });
+            return Err(Error::BadAttribute {
+                object,
+                attribute: std::any::type_name::<T>(),
+            });
         }
         self.attributes.column_mut::<T>().set(slot, Some(value));
         self.next.changed.insert(slot);
@@ -102,7 +118,10 @@ impl Scene {
         object: ObjectId,
         edit: impl FnOnce(&mut T),
     ) -> Result<()> {
-        let mut value = self.own_attribute::<T>(object)?.cloned().unwrap_or_default();
+        let mut value = self
+            .own_attribute::<T>(object)?
+            .cloned()
+            .unwrap_or_default();
         edit(&mut value);
         self.set_attribute(object, value)
     }

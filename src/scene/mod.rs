@@ -80,7 +80,9 @@ impl Scene {
     pub(crate) fn with_slots(slots: Slots) -> Self {
         let mut scene = Self::default();
         (0..slots.len()).for_each(|_| scene.push_slot());
-        slots.ids().for_each(|id| scene.start(id.slot(), Matrix::IDENTITY));
+        slots
+            .ids()
+            .for_each(|id| scene.start(id.slot(), Matrix::IDENTITY));
         Self { slots, ..scene }
     }
 
@@ -123,14 +125,21 @@ impl Scene {
 
     /// Makes the object drawn, or with `None` not drawn. Fails if the rectangle is not finite, or if
     /// the group is not in the scene.
-    pub fn set_drawable(&mut self, object: ObjectId, drawable: impl Into<Option<Drawable>>) -> Result<()> {
+    pub fn set_drawable(
+        &mut self,
+        object: ObjectId,
+        drawable: impl Into<Option<Drawable>>,
+    ) -> Result<()> {
         let slot = self.slots.find(object)?;
         match drawable.into() {
             Some(drawable) if drawable.rect.is_some_and(|rect| !rect.is_finite()) => {
                 return Err(Error::not_finite(object, "the rectangle"));
             }
             Some(drawable) => {
-                drawable.group.map(|leader| self.slots.find(leader)).transpose()?;
+                drawable
+                    .group
+                    .map(|leader| self.slots.find(leader))
+                    .transpose()?;
                 self.drawables.insert(slot, drawable);
             }
             None => _ = self.drawables.remove(slot),
@@ -142,7 +151,10 @@ impl Scene {
     /// What the object draws. A group that has been despawned reads as none.
     pub fn drawable(&self, object: ObjectId) -> Result<Option<Drawable>> {
         let drawable = self.drawables.get(self.slots.find(object)?);
-        Ok(drawable.map(|&own| Drawable { group: own.group.filter(|&leader| self.contains(leader)), ..own }))
+        Ok(drawable.map(|&own| Drawable {
+            group: own.group.filter(|&leader| self.contains(leader)),
+            ..own
+        }))
     }
 
     /// Panics if an internal invariant is broken. For the crate's tests; O(n log n).
@@ -153,23 +165,38 @@ impl Scene {
         self.transforms.check(&self.graph);
         self.flags.check(&self.graph);
         self.attributes.check();
-        let mut occupied = self.drawables.iter().map(|(slot, _)| slot).chain(self.transforms.skeletal().iter());
+        let mut occupied = self
+            .drawables
+            .iter()
+            .map(|(slot, _)| slot)
+            .chain(self.transforms.skeletal().iter());
         assert!(occupied.all(|slot| self.slots.occupant(slot).is_some()));
         // After a rollback, an id that was removed can be given out again.
-        assert!(self.next.removed.iter().all(|&id| !self.contains(id) || self.next.spawned.contains(id.slot())));
+        assert!(
+            self.next
+                .removed
+                .iter()
+                .all(|&id| !self.contains(id) || self.next.spawned.contains(id.slot()))
+        );
     }
 }
 
 impl fmt::Debug for Scene {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Scene").field("objects", &self.len()).finish_non_exhaustive()
+        f.debug_struct("Scene")
+            .field("objects", &self.len())
+            .finish_non_exhaustive()
     }
 }
 
 #[inline]
 fn checked(object: impl Into<Option<ObjectId>>, transform: Affine3A) -> Result<Matrix> {
     let matrix = Matrix::from(transform);
-    if matrix.is_finite() { Ok(matrix) } else { Err(Error::not_finite(object, "the transform")) }
+    if matrix.is_finite() {
+        Ok(matrix)
+    } else {
+        Err(Error::not_finite(object, "the transform"))
+    }
 }
 
 /// The `local` that puts `object` at `world` relative to `frame`.

@@ -6,7 +6,11 @@ use crate::values::id::Slot;
 impl Clone for Scene {
     /// A snapshot. It has the same ids, and goes on exactly as this scene would.
     fn clone(&self) -> Self {
-        let mut copy = Self { next: self.next.clone(), last: self.last.clone(), ..Self::default() };
+        let mut copy = Self {
+            next: self.next.clone(),
+            last: self.last.clone(),
+            ..Self::default()
+        };
         copy.copy_objects(self);
         copy
     }
@@ -24,7 +28,16 @@ impl Clone for Scene {
 
 impl Scene {
     fn copy_objects(&mut self, source: &Self) {
-        let Self { slots, graph, transforms, flags, attributes, drawables, next: _, last: _ } = source;
+        let Self {
+            slots,
+            graph,
+            transforms,
+            flags,
+            attributes,
+            drawables,
+            next: _,
+            last: _,
+        } = source;
         self.slots.clone_from(slots);
         self.graph.clone_from(graph);
         self.transforms.clone_from(transforms);
@@ -42,8 +55,13 @@ impl Scene {
                 .get(stretch.clone())
                 .is_none_or(|ours| Some(ours) != theirs.versions().get(stretch.clone()))
             {
-                for slot in stretch.map(Slot::at).filter(|&slot| ours.occupant(slot) != theirs.occupant(slot)) {
-                    ours.occupant(slot).into_iter().for_each(|id| next.remove(id));
+                for slot in stretch
+                    .map(Slot::at)
+                    .filter(|&slot| ours.occupant(slot) != theirs.occupant(slot))
+                {
+                    ours.occupant(slot)
+                        .into_iter()
+                        .for_each(|id| next.remove(id));
                     next.spawned.set(slot, theirs.occupant(slot).is_some());
                 }
             }
@@ -51,7 +69,8 @@ impl Scene {
             next.changed.insert_word(start / 64, u64::MAX);
         }
         // An object that comes back before any update has reported it gone was never away.
-        next.removed.retain(|&id| !(theirs.contains(id) && next.spawned.remove(id.slot())));
+        next.removed
+            .retain(|&id| !(theirs.contains(id) && next.spawned.remove(id.slot())));
         next.posed.clear();
         next.posed.add(snapshot.transforms.skeletal());
         next.failed.clear();

@@ -14,7 +14,10 @@ impl Scene {
     /// Where the object is in the world.
     #[inline]
     pub fn world(&self, object: ObjectId) -> Result<Affine3A> {
-        Ok(self.transforms.world(&self.graph, self.slots.find(object)?).into())
+        Ok(self
+            .transforms
+            .world(&self.graph, self.slots.find(object)?)
+            .into())
     }
 
     /// Where the object is relative to its binder's frame, or to the world if it has no binder.
@@ -38,7 +41,8 @@ impl Scene {
     #[inline]
     pub fn set_local(&mut self, object: ObjectId, local: impl Into<Affine3A>) -> Result<()> {
         let slot = self.slots.find(object)?;
-        self.transforms.set_local(slot, checked(object, local.into())?);
+        self.transforms
+            .set_local(slot, checked(object, local.into())?);
         Ok(())
     }
 
@@ -77,9 +81,15 @@ impl Scene {
     }
 
     /// The `local` that puts `object` at `world` with this binder, whose bones are resolved.
-    pub(super) fn local_under(&mut self, object: ObjectId, binder: &Binder, world: &Matrix) -> Result<Matrix> {
+    pub(super) fn local_under(
+        &mut self,
+        object: ObjectId,
+        binder: &Binder,
+        world: &Matrix,
+    ) -> Result<Matrix> {
         for anchor in binder.base.anchors() {
-            self.transforms.settle(&self.graph, anchor.object.slot(), &mut self.next);
+            self.transforms
+                .settle(&self.graph, anchor.object.slot(), &mut self.next);
         }
         solve(object, &self.transforms.frame(&self.graph, binder), world)
     }

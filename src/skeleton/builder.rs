@@ -27,32 +27,61 @@ struct Declared {
 
 impl SkeletonBuilder {
     pub(super) fn from_compiled(from: &Compiled) -> Self {
-        let mut bones: Vec<_> = (from.names.iter().zip(&from.parents).zip(from.rest.iter().chain(&from.offsets)))
-            .map(|((name, parent), &transform)| Declared {
-                name: name.clone(),
-                parent: parent.map(|parent| BoneRef::Index(parent as usize)),
-                transform,
-            })
-            .collect();
-        Self { sockets: bones.split_off(from.rest.len()), bones }
+        let mut bones: Vec<_> = (from
+            .names
+            .iter()
+            .zip(&from.parents)
+            .zip(from.rest.iter().chain(&from.offsets)))
+        .map(|((name, parent), &transform)| Declared {
+            name: name.clone(),
+            parent: parent.map(|parent| BoneRef::Index(parent as usize)),
+            transform,
+        })
+        .collect();
+        Self {
+            sockets: bones.split_off(from.rest.len()),
+            bones,
+        }
     }
 
     /// Adds a bone, with the name of its parent and its rest pose relative to that.
     pub fn bone(mut self, name: impl Into<String>, parent: Option<&str>, rest: Transform) -> Self {
         let parent = parent.map(|parent| BoneRef::from(parent).into_owned());
-        self.bones.push(Declared { name: name.into(), parent, transform: rest });
+        self.bones.push(Declared {
+            name: name.into(),
+            parent,
+            transform: rest,
+        });
         self
     }
 
     /// Adds a bone, with the index of its parent.
-    pub fn bone_by_index(mut self, name: impl Into<String>, parent: Option<usize>, rest: Transform) -> Self {
-        self.bones.push(Declared { name: name.into(), parent: parent.map(BoneRef::Index), transform: rest });
+    pub fn bone_by_index(
+        mut self,
+        name: impl Into<String>,
+        parent: Option<usize>,
+        rest: Transform,
+    ) -> Self {
+        self.bones.push(Declared {
+            name: name.into(),
+            parent: parent.map(BoneRef::Index),
+            transform: rest,
+        });
         self
     }
 
     /// Adds a socket: a named place at a fixed offset from a bone.
-    pub fn socket<'a>(mut self, name: impl Into<String>, bone: impl Into<BoneRef<'a>>, offset: Transform) -> Self {
-        self.sockets.push(Declared { name: name.into(), parent: Some(bone.into().into_owned()), transform: offset });
+    pub fn socket<'a>(
+        mut self,
+        name: impl Into<String>,
+        bone: impl Into<BoneRef<'a>>,
+        offset: Transform,
+    ) -> Self {
+        self.sockets.push(Declared {
+            name: name.into(),
+            parent: Some(bone.into().into_owned()),
+            transform: offset,
+        });
         self
     }
 
@@ -64,12 +93,31 @@ impl SkeletonBuilder {
         let mut by_name: Vec<u32> = (0..all().count() as u32).collect();
         let names: Vec<_> = all().map(|declared| declared.name.clone()).collect();
         by_name.sort_by_key(|&index| &names[index as usize]);
-        let rest = self.bones.iter().map(Declared::normalised).collect::<Result<_>>()?;
-        let offsets = self.sockets.iter().map(Declared::normalised).collect::<Result<_>>()?;
-        let mut compiled = Compiled { names, by_name, rest, offsets, parents: Vec::new(), order: Vec::new() };
+        let rest = self
+            .bones
+            .iter()
+            .map(Declared::normalised)
+            .collect::<Result<_>>()?;
+        let offsets = self
+            .sockets
+            .iter()
+            .map(Declared::normalised)
+            .collect::<Result<_>>()?;
+        let mut compiled = Compiled {
+            names,
+            by_name,
+            rest,
+            offsets,
+            parents: Vec::new(),
+            order: Vec::new(),
+        };
         let find_bone = |parent: &BoneRef| match compiled.find(parent)? {
             index if index < self.bones.len() => Ok(index as u32),
-            _ => Err(Error::not_found("bone (only a socket)", &parent.to_string(), [].into_iter())),
+            _ => Err(Error::not_found(
+                "bone (only a socket)",
+                &parent.to_string(),
+                [].into_iter(),
+            )),
         };
         let parents = all().map(|declared| declared.parent.as_ref().map(find_bone).transpose());
         compiled.parents = parents.collect::<Result<_>>()?;
@@ -87,7 +135,11 @@ impl Declared {
         }
         let rotation = self.transform.rotation;
         let is_unit = (rotation.length_squared() - 1.0).abs() < 1e-6;
-        Ok(self.transform.with_rotation(if is_unit { rotation } else { rotation.normalize() }))
+        Ok(self.transform.with_rotation(if is_unit {
+            rotation
+        } else {
+            rotation.normalize()
+        }))
     }
 }
 
@@ -106,5 +158,8 @@ fn by_depth(parents: &[Option<u32>]) -> Result<Vec<(u32, u32)>, usize> {
         order.append(&mut children[bone as usize]);
         cursor += 1;
     }
-    children.iter().position(|left| !left.is_empty()).map_or(Ok(order), Err)
+    children
+        .iter()
+        .position(|left| !left.is_empty())
+        .map_or(Ok(order), Err)
 }

@@ -103,7 +103,11 @@ impl Skeleton {
     /// By name if that is unambiguous, and otherwise by index.
     pub(crate) fn bone_ref(&self, index: usize) -> BoneRef<'_> {
         let name = &self.0.names[index];
-        if self.0.named(name).len() == 1 { name.into() } else { index.into() }
+        if self.0.named(name).len() == 1 {
+            name.into()
+        } else {
+            index.into()
+        }
     }
 
     /// The bone of `other` that has this one's name. A shared or empty name must also have its index.
@@ -117,7 +121,11 @@ impl Skeleton {
 
     /// How a message names a bone.
     pub(crate) fn label(name: &str, index: usize) -> String {
-        if name.is_empty() { format!("#{index}") } else { name.into() }
+        if name.is_empty() {
+            format!("#{index}")
+        } else {
+            name.into()
+        }
     }
 
     /// Equal for clones of one skeleton.
@@ -144,16 +152,28 @@ impl Compiled {
     fn find(&self, bone: &BoneRef) -> Result<usize> {
         match bone {
             BoneRef::Index(index) if *index < self.names.len() => Ok(*index),
-            BoneRef::Index(index) => Err(Error::not_found("bone with index", &index.to_string(), [].into_iter())),
+            BoneRef::Index(index) => Err(Error::not_found(
+                "bone with index",
+                &index.to_string(),
+                [].into_iter(),
+            )),
             BoneRef::Name(name) => self.find_name(name),
         }
     }
 
     fn find_name(&self, name: &str) -> Result<usize> {
         match self.named(name) {
-            [] => Err(Error::not_found("bone", name, self.names.iter().map(String::as_str))),
+            [] => Err(Error::not_found(
+                "bone",
+                name,
+                self.names.iter().map(String::as_str),
+            )),
             [index] => Ok(*index as usize),
-            several => Err(Error::ambiguous("bone", name, several.iter().map(|&index| index as usize))),
+            several => Err(Error::ambiguous(
+                "bone",
+                name,
+                several.iter().map(|&index| index as usize),
+            )),
         }
     }
 }

@@ -17,12 +17,21 @@ impl Skin {
     /// From each joint's bone index and inverse bind matrix. Fails if a matrix is not finite, or
     /// past 65,536 joints.
     pub fn new(joints: impl IntoIterator<Item = (usize, Affine3A)>) -> Result<Self> {
-        let joints = joints.into_iter().take(MAX_BONES + 1).map(|(bone, matrix)| (bone, Matrix::from(matrix)));
+        let joints = joints
+            .into_iter()
+            .take(MAX_BONES + 1)
+            .map(|(bone, matrix)| (bone, Matrix::from(matrix)));
         let (bones, inverse_binds): (Vec<_>, Vec<_>) = joints.unzip();
         check_limit("joints", MAX_BONES, bones.len())?;
         match inverse_binds.iter().position(|matrix| !matrix.is_finite()) {
-            Some(joint) => Err(Error::not_finite(None, format!("the inverse bind matrix of joint {joint}"))),
-            None => Ok(Self { bones, inverse_binds }),
+            Some(joint) => Err(Error::not_finite(
+                None,
+                format!("the inverse bind matrix of joint {joint}"),
+            )),
+            None => Ok(Self {
+                bones,
+                inverse_binds,
+            }),
         }
     }
 

@@ -14,7 +14,11 @@ pub(crate) struct SlotSet {
     touched: bool,
 }
 
-clone_by_field!(SlotSet { words, summary, touched });
+clone_by_field!(SlotSet {
+    words,
+    summary,
+    touched
+});
 
 /// The positions of the ones, lowest first.
 #[inline]
@@ -27,7 +31,10 @@ pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> + Clone {
 }
 
 fn used(summary: &[u64]) -> impl Iterator<Item = usize> + Clone {
-    summary.iter().enumerate().flat_map(|(group, &word)| bits(word).map(move |bit| group * 64 + bit))
+    summary
+        .iter()
+        .enumerate()
+        .flat_map(|(group, &word)| bits(word).map(move |bit| group * 64 + bit))
 }
 
 impl SlotSet {
@@ -121,15 +128,20 @@ impl SlotSet {
 
     /// Lowest first.
     pub fn iter(&self) -> impl Iterator<Item = Slot> + Clone {
-        self.words().flat_map(|(index, word)| bits(word).map(move |bit| Slot::at(index * 64 + bit)))
+        self.words()
+            .flat_map(|(index, word)| bits(word).map(move |bit| Slot::at(index * 64 + bit)))
     }
 
     pub fn count(&self) -> usize {
-        self.words().map(|(_, word)| word.count_ones() as usize).sum()
+        self.words()
+            .map(|(_, word)| word.count_ones() as usize)
+            .sum()
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.words().for_each(|(index, word)| _ = self.insert_word(index, word));
+        other
+            .words()
+            .for_each(|(index, word)| _ = self.insert_word(index, word));
     }
 
     #[inline]

@@ -19,7 +19,14 @@ pub(crate) struct Slots {
     living: usize,
 }
 
-clone_by_field!(Slots { versions, created, spawns, free, first_free, living });
+clone_by_field!(Slots {
+    versions,
+    created,
+    spawns,
+    free,
+    first_free,
+    living
+});
 
 impl Slots {
     /// The length of the columns.
@@ -39,7 +46,11 @@ impl Slots {
 
     #[inline]
     pub fn find(&self, id: ObjectId) -> Result<Slot> {
-        if self.contains(id) { Ok(id.slot()) } else { Err(Error::NoSuchObject(id)) }
+        if self.contains(id) {
+            Ok(id.slot())
+        } else {
+            Err(Error::NoSuchObject(id))
+        }
     }
 
     /// Whether all are alive, and whether their slots rise strictly.
@@ -47,14 +58,24 @@ impl Slots {
     pub fn survey(&self, ids: &[ObjectId]) -> (bool, bool) {
         let first = ids.first().map_or(0, |id| id.slot().index());
         // Objects that were spawned together have consecutive slots, which vectors can check.
-        let consecutive = self.versions.get(first..first + ids.len()).is_some_and(|versions| {
-            let wanted = (first as u64..).zip(versions).map(|(slot, &version)| u64::from(version) << 32 | slot);
-            ids.iter().zip(wanted).fold(0, |differences, (id, wanted)| differences | (id.to_bits() ^ wanted)) == 0
-        });
+        let consecutive = self
+            .versions
+            .get(first..first + ids.len())
+            .is_some_and(|versions| {
+                let wanted = (first as u64..)
+                    .zip(versions)
+                    .map(|(slot, &version)| u64::from(version) << 32 | slot);
+                ids.iter().zip(wanted).fold(0, |differences, (id, wanted)| {
+                    differences | (id.to_bits() ^ wanted)
+                }) == 0
+            });
         if consecutive {
             return (true, true);
         }
-        (ids.iter().all(|&id| self.contains(id)), ids.is_sorted_by(|a, b| a.slot() < b.slot()))
+        (
+            ids.iter().all(|&id| self.contains(id)),
+            ids.is_sorted_by(|a, b| a.slot() < b.slot()),
+        )
     }
 
     /// The id of a slot that is in use.
@@ -84,7 +105,11 @@ impl Slots {
 
     #[inline]
     pub fn insert(&mut self) -> ObjectId {
-        let reused = if self.living < self.len() { self.free.pop_first(Slot(self.first_free)) } else { None };
+        let reused = if self.living < self.len() {
+            self.free.pop_first(Slot(self.first_free))
+        } else {
+            None
+        };
         let slot = reused.unwrap_or_else(|| {
             self.versions.push(0);
             self.created.push(0);
@@ -111,16 +136,25 @@ impl Slots {
     /// For each vacant slot, the last id that had it.
     #[cfg(feature = "serde")]
     pub fn retired(&self) -> impl Iterator<Item = ObjectId> {
-        let vacant = (0..self.len()).map(Slot::at).filter(|&slot| self.occupant(slot).is_none());
+        let vacant = (0..self.len())
+            .map(Slot::at)
+            .filter(|&slot| self.occupant(slot).is_none());
         vacant.map(|slot| ObjectId::new(slot, self.versions[slot].wrapping_sub(1)))
     }
 
     /// From the living, oldest first, and the [`retired`](Self::retired). A slot in neither is never
     /// used, since its past is unknown. Fails with an id whose slot is taken twice.
     #[cfg(feature = "serde")]
-    pub fn restored(living: &[ObjectId], retired: impl Iterator<Item = ObjectId>) -> Result<Self, ObjectId> {
+    pub fn restored(
+        living: &[ObjectId],
+        retired: impl Iterator<Item = ObjectId>,
+    ) -> Result<Self, ObjectId> {
         let (mut slots, mut taken) = (Self::default(), SlotSet::default());
-        for (id, is_living) in living.iter().map(|&id| (id, true)).chain(retired.map(|id| (id, false))) {
+        for (id, is_living) in living
+            .iter()
+            .map(|&id| (id, true))
+            .chain(retired.map(|id| (id, false)))
+        {
             taken.insert(id.slot()).then_some(()).ok_or(id)?;
             *super::reach(&mut slots.versions, id.slot(), || 0) = id.version();
             *super::reach(&mut slots.created, id.slot(), || 0) = slots.spawns;

@@ -18,7 +18,11 @@ clone_by_field!(Table<T> { places, entries, holes });
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { places: Vec::new(), entries: Vec::new(), holes: 0 }
+        Self {
+            places: Vec::new(),
+            entries: Vec::new(),
+            holes: 0,
+        }
     }
 }
 
@@ -30,12 +34,18 @@ impl<T> Table<T> {
 
     #[inline]
     pub fn get(&self, slot: Slot) -> Option<&T> {
-        self.entries.get(*self.places.get(slot.index())? as usize)?.1.as_ref()
+        self.entries
+            .get(*self.places.get(slot.index())? as usize)?
+            .1
+            .as_ref()
     }
 
     #[inline]
     pub fn get_mut(&mut self, slot: Slot) -> Option<&mut T> {
-        self.entries.get_mut(*self.places.get(slot.index())? as usize)?.1.as_mut()
+        self.entries
+            .get_mut(*self.places.get(slot.index())? as usize)?
+            .1
+            .as_mut()
     }
 
     pub fn insert(&mut self, slot: Slot, value: T) {
@@ -70,6 +80,8 @@ impl<T> Table<T> {
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &T)> {
-        self.entries.iter().filter_map(|(slot, value)| Some((*slot, value.as_ref()?)))
+        self.entries
+            .iter()
+            .filter_map(|(slot, value)| Some((*slot, value.as_ref()?)))
     }
 }

@@ -15,7 +15,11 @@ const WORK_PER_THREAD: usize = 16_384;
 
 /// Runs `job` on every part, on up to `threads` threads, this one among them.
 #[inline]
-pub(crate) fn share_out<T: Send>(_threads: usize, parts: impl Iterator<Item = T>, job: impl Fn(T) + Sync) {
+pub(crate) fn share_out<T: Send>(
+    _threads: usize,
+    parts: impl Iterator<Item = T>,
+    job: impl Fn(T) + Sync,
+) {
     #[cfg(feature = "parallel")]
     if _threads > 1 {
         use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -23,8 +27,9 @@ pub(crate) fn share_out<T: Send>(_threads: usize, parts: impl Iterator<Item = T>
         // A parallel iterator would put this thread to sleep, and waking it costs a good part of a frame.
         // It starts at one end and the others at the other, so each tends to meet what is in its cache.
         let parts = std::sync::Mutex::new(parts.collect::<Vec<_>>().into_iter());
-        let drain =
-            |take: fn(&mut _) -> Option<T>| std::iter::from_fn(|| take(&mut *parts.lock().ok()?)).for_each(&job);
+        let drain = |take: fn(&mut _) -> Option<T>| {
+            std::iter::from_fn(|| take(&mut *parts.lock().ok()?)).for_each(&job)
+        };
         let helping = AtomicUsize::new(_threads - 1);
         let help = || {
             drain(DoubleEndedIterator::next_back);

@@ -54,6 +54,10 @@ pub(crate) struct AttributeKey {
 impl AttributeKey {
     #[inline]
     pub fn of<T: Attribute>() -> Self {
-        Self { type_id: TypeId::of::<T>(), type_name: type_name::<T>(), carried: T::CARRIED }
+        Self {
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+            carried: T::CARRIED,
+        }
     }
 }

@@ -92,13 +92,20 @@ pub struct BlendSource {
 impl BlendSource {
     /// A source without an offset.
     pub fn new(anchor: impl Into<Anchor>, weight: f32) -> Self {
-        Self { anchor: anchor.into(), offset: Affine3A::IDENTITY, weight }
+        Self {
+            anchor: anchor.into(),
+            offset: Affine3A::IDENTITY,
+            weight,
+        }
     }
 
     /// The same, with an offset.
     #[must_use]
     pub fn offset(self, offset: impl Into<Affine3A>) -> Self {
-        Self { offset: offset.into(), ..self }
+        Self {
+            offset: offset.into(),
+            ..self
+        }
     }
 }
 
@@ -117,7 +124,11 @@ pub struct Aim {
 impl Aim {
     /// Points -Z at `target` by the shortest turn.
     pub fn at(target: impl Into<Anchor>) -> Self {
-        Self { target: target.into(), axis: Vec3::NEG_Z, up: None }
+        Self {
+            target: target.into(),
+            axis: Vec3::NEG_Z,
+            up: None,
+        }
     }
 
     /// The same, with another axis.
@@ -129,7 +140,10 @@ impl Aim {
     /// The same, kept upright.
     #[must_use]
     pub fn up(self, up: Vec3) -> Self {
-        Self { up: Some(up), ..self }
+        Self {
+            up: Some(up),
+            ..self
+        }
     }
 }
 
@@ -166,7 +180,14 @@ impl Binder {
     #[inline]
     pub(crate) fn on(base: Base) -> Self {
         let (follow, channels) = (Follow::Whole, Channels::DEFAULT);
-        Self { base, follow, aim: None, channels, despawns_with_source: false, shares_pose: false }
+        Self {
+            base,
+            follow,
+            aim: None,
+            channels,
+            despawns_with_source: false,
+            shares_pose: false,
+        }
     }
 
     /// Follows one object, bone or socket.
@@ -183,7 +204,10 @@ impl Binder {
 
     /// Follows what `rule` computes from `anchors`, which it is given in this order.
     pub fn custom(rule: impl CustomBinder, anchors: impl IntoIterator<Item: Into<Anchor>>) -> Self {
-        Self::on(Base::Custom(Arc::new(rule), anchors.into_iter().map(Into::into).collect()))
+        Self::on(Base::Custom(
+            Arc::new(rule),
+            anchors.into_iter().map(Into::into).collect(),
+        ))
     }
 
     /// Only aims: the object stays at its `local`, in world space.
@@ -197,7 +221,9 @@ impl Binder {
     pub fn bone<'a>(mut self, bone: impl Into<BoneRef<'a>>) -> Self {
         let bone = Some(bone.into().into_owned());
         match (&mut self.base, &mut self.aim) {
-            (Base::Anchor(anchor), _) | (Base::World, Some(Aim { target: anchor, .. })) => anchor.bone = bone,
+            (Base::Anchor(anchor), _) | (Base::World, Some(Aim { target: anchor, .. })) => {
+                anchor.bone = bone
+            }
             (base, _) => base.set_bones(bone),
         }
         self
@@ -210,44 +236,66 @@ impl Binder {
 
     /// Turns the object toward a target after placing it.
     pub fn aim(self, aim: Aim) -> Self {
-        Self { aim: Some(aim), ..self }
+        Self {
+            aim: Some(aim),
+            ..self
+        }
     }
 
     /// Carries the transform and these channels, no others.
     pub fn only(self, channels: impl Into<Channels>) -> Self {
-        Self { channels: Channels::TRANSFORM | channels, ..self }
+        Self {
+            channels: Channels::TRANSFORM | channels,
+            ..self
+        }
     }
 
     /// Does not carry these channels.
     pub fn except(self, channels: impl Into<Channels>) -> Self {
-        Self { channels: self.channels - channels, ..self }
+        Self {
+            channels: self.channels - channels,
+            ..self
+        }
     }
 
     /// Carries these channels too, such as the [`Material`](crate::Material).
     pub fn also(self, channels: impl Into<Channels>) -> Self {
-        Self { channels: self.channels | channels, ..self }
+        Self {
+            channels: self.channels | channels,
+            ..self
+        }
     }
 
     /// Despawns the object where it would otherwise be let go: with its source, with a blend's last
     /// source that has weight, or with any anchor of a custom binder. Never with an aim's target.
     #[inline]
     pub fn despawn_with_source(self) -> Self {
-        Self { despawns_with_source: true, ..self }
+        Self {
+            despawns_with_source: true,
+            ..self
+        }
     }
 
     /// For clothing: each bone of the object stands where the source's bone of that name does. Other
     /// bones follow their parents. The object has its own pose again when the binder goes.
     pub fn share_pose(self) -> Self {
-        Self { shares_pose: true, ..self }
+        Self {
+            shares_pose: true,
+            ..self
+        }
     }
 
     /// Every anchor: those of the base in order, then the aim's target.
     pub fn anchors(&self) -> impl Iterator<Item = &Anchor> {
-        self.base.anchors().chain(self.aim.as_ref().map(|aim| &aim.target))
+        self.base
+            .anchors()
+            .chain(self.aim.as_ref().map(|aim| &aim.target))
     }
 
     pub(crate) fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Anchor> {
-        self.base.anchors_mut().chain(self.aim.as_mut().map(|aim| &mut aim.target))
+        self.base
+            .anchors_mut()
+            .chain(self.aim.as_mut().map(|aim| &mut aim.target))
     }
 
     /// The anchor of a binder that follows it whole and has no option but the despawn policy.
@@ -281,7 +329,9 @@ impl Base {
             Self::Blend(sources) => (&[], sources),
             Self::Custom(_, anchors) => (anchors, &[]),
         };
-        plain.iter().chain(blended.iter().map(|source| &source.anchor))
+        plain
+            .iter()
+            .chain(blended.iter().map(|source| &source.anchor))
     }
 
     fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Anchor> {
@@ -291,18 +341,23 @@ impl Base {
             Self::Blend(sources) => (&mut [], sources),
             Self::Custom(_, anchors) => (anchors, &mut []),
         };
-        plain.iter_mut().chain(blended.iter_mut().map(|source| &mut source.anchor))
+        plain
+            .iter_mut()
+            .chain(blended.iter_mut().map(|source| &mut source.anchor))
     }
 
     #[cold]
     fn set_bones(&mut self, bone: Option<BoneRef<'static>>) {
-        self.anchors_mut().for_each(|anchor| anchor.bone.clone_from(&bone));
+        self.anchors_mut()
+            .for_each(|anchor| anchor.bone.clone_from(&bone));
     }
 
     /// Whether it cannot carry on without the objects that go.
     pub(crate) fn is_lost(&self, gone: impl Fn(ObjectId) -> bool) -> bool {
         match self {
-            Self::Blend(sources) => sources.iter().all(|source| source.weight == 0.0 || gone(source.anchor.object)),
+            Self::Blend(sources) => sources
+                .iter()
+                .all(|source| source.weight == 0.0 || gone(source.anchor.object)),
             _ => self.anchors().any(|anchor| gone(anchor.object)),
         }
     }

@@ -89,6 +89,9 @@ impl From<ObjectId> for Anchor {
 impl<'a, B: Into<BoneRef<'a>>> From<(ObjectId, B)> for Anchor {
     #[inline]
     fn from((object, bone): (ObjectId, B)) -> Self {
-        Self { object, bone: Some(bone.into().into_owned()) }
+        Self {
+            object,
+            bone: Some(bone.into().into_owned()),
+        }
     }
 }

@@ -27,18 +27,27 @@ pub(crate) fn check(wide: Option<Wide>, transforms: &[Transform]) -> Result<bool
 
 #[inline(never)]
 fn check_each(transforms: &[Transform]) -> Result<bool, usize> {
-    let bad = transforms.iter().position(|transform| !Matrix::from(transform).is_finite());
+    let bad = transforms
+        .iter()
+        .position(|transform| !Matrix::from(transform).is_finite());
     bad.map_or_else(|| Ok(transforms.iter().any(is_collapsed)), Err)
 }
 
 /// Calls `store` with the index and matrix of each transform, which must have passed [`check`].
 /// It goes in order, except that the last few may come twice.
 #[inline(always)]
-pub(crate) fn convert(wide: Option<Wide>, transforms: &[Transform], mut store: impl FnMut(usize, Matrix)) {
+pub(crate) fn convert(
+    wide: Option<Wide>,
+    transforms: &[Transform],
+    mut store: impl FnMut(usize, Matrix),
+) {
     match wide {
         Some(wide) if transforms.len() >= 8 => convert_blocks(wide, transforms, store),
         _ if transforms.len() >= 4 => convert_blocks(Vec4::ZERO, transforms, store),
-        _ => transforms.iter().enumerate().for_each(|(index, transform)| store(index, transform.into())),
+        _ => transforms
+            .iter()
+            .enumerate()
+            .for_each(|(index, transform)| store(index, transform.into())),
     }
 }
 
@@ -70,7 +79,16 @@ fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> Option<bool> {
     let (mut size, mut shortest, mut least_front, mut least_back) = (zero, one, one, one);
     for start in blocks::<V>(transforms.len()) {
         let [rotations, [a, b, c, d], [e, f, g, h]] = load(zero, &transforms[start..]);
-        let [a, b, c, d, e, f, g, h] = [a.abs(), b.abs(), c.abs(), d.abs(), e.abs(), f.abs(), g.abs(), h.abs()];
+        let [a, b, c, d, e, f, g, h] = [
+            a.abs(),
+            b.abs(),
+            c.abs(),
+            d.abs(),
+            e.abs(),
+            f.abs(),
+            g.abs(),
+            h.abs(),
+        ];
         let length = length_squared(V::transpose(rotations));
         size = size + (((a + b) + (c + d)) + ((e + f) + (g + h)) + length);
         shortest = shortest.min(length);
@@ -82,23 +100,43 @@ fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> Option<bool> {
         // A NaN anywhere has reached the sum, and fails this.
         sound &= size.group(group).cmplt(Vec4::splat(*USABLE.end())).all()
             && shortest.group(group).min_element() >= *USABLE.start();
-        collapses |= least_back.group(group).with_w(least_front.group(group).w).min_element() < COLLAPSED;
+        collapses |= least_back
+            .group(group)
+            .with_w(least_front.group(group).w)
+            .min_element()
+            < COLLAPSED;
     }
     sound.then_some(collapses)
 }
 
 #[inline(always)]
-fn convert_blocks<V: Vector>(zero: V, transforms: &[Transform], mut store: impl FnMut(usize, Matrix)) {
+fn convert_blocks<V: Vector>(
+    zero: V,
+    transforms: &[Transform],
+    mut store: impl FnMut(usize, Matrix),
+) {
     let one = zero.pack(|_| Vec4::ONE);
     for start in blocks::<V>(transforms.len()) {
         let [rotations, fronts, backs] = load(zero, &transforms[start..]);
         let ([tx, ty, tz, sx], [sy, sz, _, _]) = (V::transpose(fronts), V::transpose(backs));
-        let [x, y, z] = compose([tx, ty, tz], V::transpose(rotations), [sx, sy, sz], one, one + one);
+        let [x, y, z] = compose(
+            [tx, ty, tz],
+            V::transpose(rotations),
+            [sx, sy, sz],
+            one,
+            one + one,
+        );
         // Left to see through the shuffles, the compiler redoes them lane by lane, at twice the cost.
         let rows = [V::transpose(x), V::transpose(y), V::transpose(z)];
         let [x, y, z] = std::hint::black_box(&rows);
         for group in 0..V::GROUPS {
-            let matrix = |lane: usize| Matrix([x[lane].group(group), y[lane].group(group), z[lane].group(group)]);
+            let matrix = |lane: usize| {
+                Matrix([
+                    x[lane].group(group),
+                    y[lane].group(group),
+                    z[lane].group(group),
+                ])
+            };
             let first = start + 4 * group;
             store(first, matrix(0));
             store(first + 1, matrix(1));
@@ -127,11 +165,16 @@ mod tests {
                 let mut matrices = vec![Matrix::IDENTITY; count];
                 convert(wide, &transforms, |index, matrix| matrices[index] = matrix);
                 assert!(
-                    matrices.iter().zip(&transforms).all(|(matrix, transform)| matrix.same_bits(&transform.into()))
+                    matrices
+                        .iter()
+                        .zip(&transforms)
+                        .all(|(matrix, transform)| matrix.same_bits(&transform.into()))
                 );
-                assert!(
-                    matrices.windows(2).all(|pair| pair[0].times(wide, &pair[1]).same_bits(&(&pair[0] * &pair[1])))
-                );
+                assert!(matrices.windows(2).all(|pair| {
+                    pair[0]
+                        .times(wide, &pair[1])
+                        .same_bits(&(&pair[0] * &pair[1]))
+                }));
                 assert_eq!(check(wide, &transforms), Ok(false));
                 for index in 0..count {
                     let mut spoiled = transforms.clone();

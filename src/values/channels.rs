@@ -39,7 +39,12 @@ impl Channels {
     pub const DEFAULT: Self = Self::new(true, Flags::all(), true);
 
     pub(crate) const fn new(transform: bool, flags: Flags, attributes: bool) -> Self {
-        Self { transform, flags, attributes, exceptions: Vec::new() }
+        Self {
+            transform,
+            flags,
+            attributes,
+            exceptions: Vec::new(),
+        }
     }
 
     /// One attribute.
@@ -48,7 +53,10 @@ impl Channels {
     }
 
     pub(crate) fn of_key(key: AttributeKey) -> Self {
-        Self { exceptions: vec![key], ..Self::NONE }
+        Self {
+            exceptions: vec![key],
+            ..Self::NONE
+        }
     }
 
     /// Whether the set holds nothing.
@@ -68,7 +76,11 @@ impl Channels {
 
     #[inline]
     pub(crate) fn has(&self, key: &AttributeKey) -> bool {
-        (self.attributes && key.carried) != self.exceptions.iter().any(|other| other.type_id == key.type_id)
+        (self.attributes && key.carried)
+            != self
+                .exceptions
+                .iter()
+                .any(|other| other.type_id == key.type_id)
     }
 
     /// Applies a bitwise operation, which must turn two zeros into zero, to every channel.
@@ -81,7 +93,12 @@ impl Channels {
         exceptions.sort_unstable();
         exceptions.dedup();
         let flags = Flags::from_bits_retain(operation(self.flags.bits(), other.flags.bits()));
-        Self { transform: one(self.transform, other.transform), flags, attributes, exceptions }
+        Self {
+            transform: one(self.transform, other.transform),
+            flags,
+            attributes,
+            exceptions,
+        }
     }
 }
 

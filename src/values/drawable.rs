@@ -25,7 +25,13 @@ pub struct Drawable {
 impl Drawable {
     /// In layer 0 at order 0, without a group or a rectangle.
     pub const fn new(mesh: Handle) -> Self {
-        Self { mesh, layer: 0, order: 0, group: None, rect: None }
+        Self {
+            mesh,
+            layer: 0,
+            order: 0,
+            group: None,
+            rect: None,
+        }
     }
 
     /// The same, in another layer.
@@ -40,11 +46,17 @@ impl Drawable {
 
     /// The same, in the sort group of `leader`.
     pub const fn group(self, leader: ObjectId) -> Self {
-        Self { group: Some(leader), ..self }
+        Self {
+            group: Some(leader),
+            ..self
+        }
     }
 
     /// The same, with a 2D extent.
     pub const fn rect(self, rect: Rect) -> Self {
-        Self { rect: Some(rect), ..self }
+        Self {
+            rect: Some(rect),
+            ..self
+        }
     }
 }

@@ -29,7 +29,9 @@ pub enum Error {
     Overflow(ObjectId),
 
     /// The call needs the inverse of a transform that has none.
-    #[error("cannot solve for object {0}: the transform it is relative to is flat or scaled to zero")]
+    #[error(
+        "cannot solve for object {0}: the transform it is relative to is flat or scaled to zero"
+    )]
     Singular(ObjectId),
 
     /// The edge would make an object depend on itself.
@@ -135,19 +137,29 @@ pub enum Error {
 impl Error {
     #[cold]
     pub(crate) fn not_finite(object: impl Into<Option<ObjectId>>, what: impl Into<String>) -> Self {
-        Self::NotFinite { object: object.into(), what: what.into() }
+        Self::NotFinite {
+            object: object.into(),
+            what: what.into(),
+        }
     }
 
     /// A fault in some data. Control characters from it must not break the message's one line.
     #[cfg(any(feature = "gltf", feature = "serde"))]
     #[cold]
     pub(crate) fn file(cause: impl ToString) -> Self {
-        Self::File { path: None, cause: cause.to_string().replace(char::is_control, " ") }
+        Self::File {
+            path: None,
+            cause: cause.to_string().replace(char::is_control, " "),
+        }
     }
 
     /// An unknown name, with the nearest of `known` as suggestions.
     #[cold]
-    pub(crate) fn not_found<'a>(kind: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn not_found<'a>(
+        kind: &'static str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
         // Comparing is quadratic in the length, and names come from files.
         let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
         let wanted = fold(name);
@@ -155,16 +167,37 @@ impl Error {
             let name = fold(name);
             strsim::jaro_winkler(&wanted, &name) + f64::from(name.contains(&wanted))
         };
-        let mut scored: Vec<_> = known.filter(|name| !name.is_empty()).map(|name| (score(name), name)).collect();
+        let mut scored: Vec<_> = known
+            .filter(|name| !name.is_empty())
+            .map(|name| (score(name), name))
+            .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
         scored.dedup();
-        let near = scored.iter().take(3).map(|(_, name)| name.to_string()).collect();
-        Self::NotFound { kind, name: name.into(), object: None, near }
+        let near = scored
+            .iter()
+            .take(3)
+            .map(|(_, name)| name.to_string())
+            .collect();
+        Self::NotFound {
+            kind,
+            name: name.into(),
+            object: None,
+            near,
+        }
     }
 
     #[cold]
-    pub(crate) fn ambiguous(kind: &'static str, name: &str, indices: impl Iterator<Item = usize>) -> Self {
-        Self::Ambiguous { kind, name: name.into(), object: None, indices: indices.collect() }
+    pub(crate) fn ambiguous(
+        kind: &'static str,
+        name: &str,
+        indices: impl Iterator<Item = usize>,
+    ) -> Self {
+        Self::Ambiguous {
+            kind,
+            name: name.into(),
+            object: None,
+            indices: indices.collect(),
+        }
     }
 
     /// Names the object in an error from code that did not know it.
@@ -183,22 +216,44 @@ impl Error {
 
 #[inline]
 pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::WrongLength { object: None, what, expected, found }) }
+    if expected == found {
+        Ok(())
+    } else {
+        Err(Error::WrongLength {
+            object: None,
+            what,
+            expected,
+            found,
+        })
+    }
 }
 
 #[inline]
 pub(crate) fn check_limit(what: &'static str, limit: usize, found: usize) -> Result<()> {
-    if found <= limit { Ok(()) } else { Err(Error::TooMany { what, limit }) }
+    if found <= limit {
+        Ok(())
+    } else {
+        Err(Error::TooMany { what, limit })
+    }
 }
 
 fn of(object: &Option<ObjectId>) -> String {
-    object.map(|id| format!(" of object {id}")).unwrap_or_default()
+    object
+        .map(|id| format!(" of object {id}"))
+        .unwrap_or_default()
 }
 
 /// Joins the first few items; the error's fields hold them all.
-fn list(items: impl IntoIterator<Item: ToString, IntoIter: ExactSizeIterator>, separator: &str) -> String {
+fn list(
+    items: impl IntoIterator<Item: ToString, IntoIter: ExactSizeIterator>,
+    separator: &str,
+) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<_> = items.by_ref().take(12).map(|item| item.to_string()).collect();
+    let mut shown: Vec<_> = items
+        .by_ref()
+        .take(12)
+        .map(|item| item.to_string())
+        .collect();
     if items.len() > 0 {
         shown.push(format!("{} more", items.len()));
     }
@@ -208,10 +263,18 @@ fn list(items: impl IntoIterator<Item: ToString, IntoIter: ExactSizeIterator>, s
 fn suggest(near: &[String]) -> String {
     match near {
         [] => String::new(),
-        _ => format!("; did you mean {}?", list(near.iter().map(|name| format!("{name:?}")), " or ")),
+        _ => format!(
+            "; did you mean {}?",
+            list(near.iter().map(|name| format!("{name:?}")), " or ")
+        ),
     }
 }
 
 fn needs(binders: &[(ObjectId, String)]) -> String {
-    list(binders.iter().map(|(id, bone)| format!("bone {bone:?}, which object {id} uses")), "; ")
+    list(
+        binders
+            .iter()
+            .map(|(id, bone)| format!("bone {bone:?}, which object {id} uses")),
+        "; ",
+    )
 }

@@ -24,7 +24,10 @@ bitflags::bitflags! {
 
 impl Flags {
     /// The flags that are on where nothing sets them.
-    pub const DEFAULT: Self = Self::VISIBLE.union(Self::MAIN_VIEW).union(Self::CAST_SHADOW).union(Self::RECEIVE_SHADOW);
+    pub const DEFAULT: Self = Self::VISIBLE
+        .union(Self::MAIN_VIEW)
+        .union(Self::CAST_SHADOW)
+        .union(Self::RECEIVE_SHADOW);
 
     /// The game's own flag number `N`, from 0 to 25. Off where nothing sets it.
     ///

@@ -24,7 +24,11 @@ impl ObjectId {
     /// such as 0, becomes an id that no object has.
     #[inline]
     pub fn from_bits(bits: u64) -> Self {
-        if bits >> 32 & 1 == 1 { KeyData::from_ffi(bits).into() } else { Self::null() }
+        if bits >> 32 & 1 == 1 {
+            KeyData::from_ffi(bits).into()
+        } else {
+            Self::null()
+        }
     }
 
     #[inline]

@@ -10,7 +10,11 @@ pub struct Handle(pub u64);
 
 /// What a material does with its alpha.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum AlphaMode {
     /// Ignores it.
     Opaque,
@@ -24,7 +28,11 @@ pub enum AlphaMode {
 ///
 /// A placing binder carries it only on request, so that a sword does not take its holder's textures.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
 pub struct Material {
     /// The shader, or the engine's whole material.
     pub shader: Option<Handle>,
@@ -110,10 +118,25 @@ impl Material {
             mode => (mode.map(|mode| mode == AlphaMode::Blend), None),
         };
         let factors = Vec4::new(or_nan(metallic), or_nan(roughness), or_nan(cutoff), 0.0);
-        let numbers = [color.unwrap_or(Vec4::NAN), emissive.unwrap_or(Vec3::NAN).extend(0.0), factors, tint];
+        let numbers = [
+            color.unwrap_or(Vec4::NAN),
+            emissive.unwrap_or(Vec3::NAN).extend(0.0),
+            factors,
+            tint,
+        ];
         MaterialKey(
-            [shader, texture, normal_texture, metallic_roughness_texture, occlusion_texture, emissive_texture],
-            numbers.map(|four| four.to_array().map(|number| if number == 0.0 { 0 } else { number.to_bits() })),
+            [
+                shader,
+                texture,
+                normal_texture,
+                metallic_roughness_texture,
+                occlusion_texture,
+                emissive_texture,
+            ],
+            numbers.map(|four| {
+                four.to_array()
+                    .map(|number| if number == 0.0 { 0 } else { number.to_bits() })
+            }),
             [mode, double_sided],
         )
     }
@@ -150,10 +173,17 @@ impl Attribute for Material {
     }
 
     fn is_valid(&self) -> bool {
-        let cutoff = if let Some(AlphaMode::Mask(cutoff)) = self.alpha_mode { Some(cutoff) } else { None };
+        let cutoff = if let Some(AlphaMode::Mask(cutoff)) = self.alpha_mode {
+            Some(cutoff)
+        } else {
+            None
+        };
         self.tint.is_finite()
             && self.color.is_none_or(Vec4::is_finite)
             && self.emissive.is_none_or(Vec3::is_finite)
-            && [self.metallic, self.roughness, cutoff].into_iter().flatten().all(f32::is_finite)
+            && [self.metallic, self.roughness, cutoff]
+                .into_iter()
+                .flatten()
+                .all(f32::is_finite)
     }
 }

@@ -21,8 +21,14 @@ impl Matrix {
 
     #[inline]
     pub fn same_bits(&self, other: &Self) -> bool {
-        let pairs = self.0.iter().zip(&other.0).flat_map(|(a, b)| a.to_array().into_iter().zip(b.to_array()));
-        pairs.fold(0, |differences, (a, b)| differences | (a.to_bits() ^ b.to_bits())) == 0
+        let pairs = self
+            .0
+            .iter()
+            .zip(&other.0)
+            .flat_map(|(a, b)| a.to_array().into_iter().zip(b.to_array()));
+        pairs.fold(0, |differences, (a, b)| {
+            differences | (a.to_bits() ^ b.to_bits())
+        }) == 0
     }
 
     #[inline]
@@ -33,7 +39,9 @@ impl Matrix {
     /// `self * other`, two rows at a time if there is a vector for that.
     #[inline(always)]
     pub fn times(&self, wide: Option<Wide>, other: &Self) -> Self {
-        let Some(wide) = wide else { return self * other };
+        let Some(wide) = wide else {
+            return self * other;
+        };
         let two = rows_times(wide.pack(|row| self.0[row]), other);
         Self([two.group(0), two.group(1), rows_times(self.0[2], other)])
     }
@@ -59,7 +67,11 @@ impl Matrix {
         if self.solve(&Self::IDENTITY).is_some() {
             return self;
         }
-        Affine3A { matrix3: orientation_or_guess(Affine3A::from(self).matrix3), translation: Vec3A::ZERO }.into()
+        Affine3A {
+            matrix3: orientation_or_guess(Affine3A::from(self).matrix3),
+            translation: Vec3A::ZERO,
+        }
+        .into()
     }
 
     /// The `local` for which `self * local` is `world`, unless `self` is singular. It may overflow.
@@ -68,13 +80,17 @@ impl Matrix {
     pub fn solve(&self, world: &Self) -> Option<Self> {
         let [frame, world] = [self, world].map(|matrix| Affine3A::from(*matrix).as_daffine3());
         let axes = frame.matrix3;
-        let squares = glam::DVec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length_squared()));
+        let squares = glam::DVec3::from(
+            [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length_squared()),
+        );
         let regular = axes.determinant().powi(2) > 1e-12 * squares.element_product()
             && squares.min_element() > 1e-14 * squares.max_element();
         regular.then(|| {
             let inverse = axes.inverse();
             let offset = inverse * (world.translation - frame.translation);
-            glam::DAffine3::from_mat3_translation(inverse * world.matrix3, offset).as_affine3a().into()
+            glam::DAffine3::from_mat3_translation(inverse * world.matrix3, offset)
+                .as_affine3a()
+                .into()
         })
     }
 }
@@ -84,7 +100,11 @@ impl Mul for &Matrix {
 
     #[inline(always)]
     fn mul(self, other: &Matrix) -> Matrix {
-        Matrix([rows_times(self.0[0], other), rows_times(self.0[1], other), rows_times(self.0[2], other)])
+        Matrix([
+            rows_times(self.0[0], other),
+            rows_times(self.0[1], other),
+            rows_times(self.0[2], other),
+        ])
     }
 }
 
@@ -97,7 +117,13 @@ fn rows_times<V: Vector>(rows: V, Matrix([a, b, c]): &Matrix) -> V {
 impl From<Affine3A> for Matrix {
     #[inline(always)]
     fn from(affine: Affine3A) -> Self {
-        let [x, y, z, w] = [affine.x_axis, affine.y_axis, affine.z_axis, affine.translation].map(|v| v.extend(0.0));
+        let [x, y, z, w] = [
+            affine.x_axis,
+            affine.y_axis,
+            affine.z_axis,
+            affine.translation,
+        ]
+        .map(|v| v.extend(0.0));
         let rows = Mat4::from_cols(x, y, z, w).transpose();
         Self([rows.x_axis, rows.y_axis, rows.z_axis])
     }
@@ -107,7 +133,13 @@ impl From<Matrix> for Affine3A {
     #[inline(always)]
     fn from(Matrix([x, y, z]): Matrix) -> Self {
         let columns = Mat4::from_cols(x, y, z, Vec4::ZERO).transpose();
-        let [x, y, z, w] = [columns.x_axis, columns.y_axis, columns.z_axis, columns.w_axis].map(Vec3A::from_vec4);
+        let [x, y, z, w] = [
+            columns.x_axis,
+            columns.y_axis,
+            columns.z_axis,
+            columns.w_axis,
+        ]
+        .map(Vec3A::from_vec4);
         Self::from_cols(x, y, z, w)
     }
 }
@@ -119,7 +151,10 @@ pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
     if (1e-30..1e30).contains(&square) {
         Some(vector / square.sqrt())
     } else {
-        vector.as_dvec3().try_normalize().map(|unit| unit.as_vec3a())
+        vector
+            .as_dvec3()
+            .try_normalize()
+            .map(|unit| unit.as_vec3a())
     }
 }
 
@@ -147,13 +182,19 @@ pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
 
 /// As [`orientation`], but a flat matrix gives a rotation that agrees with the axes it still has.
 pub(crate) fn orientation_or_guess(matrix: Mat3A) -> Mat3A {
-    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| unit(axis).unwrap_or(Vec3A::ZERO));
+    let [x, y, z] =
+        [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| unit(axis).unwrap_or(Vec3A::ZERO));
     let from_one = |(axis, own): (Vec3A, glam::Vec3)| {
-        (axis != Vec3A::ZERO).then(|| Mat3A::from_quat(glam::Quat::from_rotation_arc(own, axis.into()).normalize()))
+        (axis != Vec3A::ZERO)
+            .then(|| Mat3A::from_quat(glam::Quat::from_rotation_arc(own, axis.into()).normalize()))
     };
     axes_from(z, y)
         .or_else(|| axes_from(z, z.cross(x)))
         .or_else(|| axes_from(x.cross(y), y))
-        .or_else(|| [(z, glam::Vec3::Z), (y, glam::Vec3::Y), (x, glam::Vec3::X)].into_iter().find_map(from_one))
+        .or_else(|| {
+            [(z, glam::Vec3::Z), (y, glam::Vec3::Y), (x, glam::Vec3::X)]
+                .into_iter()
+                .find_map(from_one)
+        })
         .unwrap_or(Mat3A::IDENTITY)
 }

@@ -23,7 +23,11 @@ pub struct Transform {
 
 impl Transform {
     /// Changes nothing.
-    pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+    pub const IDENTITY: Self = Self {
+        translation: Vec3::ZERO,
+        rotation: Quat::IDENTITY,
+        scale: Vec3::ONE,
+    };
 
     /// A translation by these three distances.
     pub const fn from_xyz(x: f32, y: f32, z: f32) -> Self {
@@ -59,7 +63,10 @@ impl Transform {
     /// The same, with another translation.
     #[must_use]
     pub const fn with_translation(self, translation: Vec3) -> Self {
-        Self { translation, ..self }
+        Self {
+            translation,
+            ..self
+        }
     }
 
     /// The same, with another rotation.
@@ -100,10 +107,20 @@ impl From<Transform> for Affine3A {
 impl From<&Transform> for Matrix {
     #[inline(always)]
     fn from(transform: &Transform) -> Self {
-        let Transform { translation, rotation, scale } = *transform;
+        let Transform {
+            translation,
+            rotation,
+            scale,
+        } = *transform;
         let quat = rotation.to_array();
-        let two = if USABLE.contains(&length_squared(quat)) { 2.0 } else { f32::NAN };
-        Matrix(compose(translation.to_array(), quat, scale.to_array(), 1.0, two).map(Vec4::from_array))
+        let two = if USABLE.contains(&length_squared(quat)) {
+            2.0
+        } else {
+            f32::NAN
+        };
+        Matrix(
+            compose(translation.to_array(), quat, scale.to_array(), 1.0, two).map(Vec4::from_array),
+        )
     }
 }
 
@@ -125,8 +142,23 @@ pub(super) fn compose<F: Lanes>(t: [F; 3], quat: [F; 4], s: [F; 3], one: F, two:
     let (xy, xz, yz) = (x * y2, x * z2, y * z2);
     let (wx, wy, wz) = (w * x2, w * y2, w * z2);
     [
-        [(one - (yy + zz)) * s[0], (xy - wz) * s[1], (xz + wy) * s[2], t[0]],
-        [(xy + wz) * s[0], (one - (xx + zz)) * s[1], (yz - wx) * s[2], t[1]],
-        [(xz - wy) * s[0], (yz + wx) * s[1], (one - (xx + yy)) * s[2], t[2]],
+        [
+            (one - (yy + zz)) * s[0],
+            (xy - wz) * s[1],
+            (xz + wy) * s[2],
+            t[0],
+        ],
+        [
+            (xy + wz) * s[0],
+            (one - (xx + zz)) * s[1],
+            (yz - wx) * s[2],
+            t[1],
+        ],
+        [
+            (xz - wy) * s[0],
+            (yz + wx) * s[1],
+            (one - (xx + yy)) * s[2],
+            t[2],
+        ],
     ]
 }

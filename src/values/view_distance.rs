@@ -6,7 +6,11 @@ use super::attribute::{Attribute, Resolved};
 ///
 /// The smaller limit wins, with its way of measuring; of two equal ones, the inherited.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum ViewDistance {
     /// Measured to each object that inherits it: the statues in a room.
     FromEach(f32),
@@ -24,7 +28,11 @@ impl ViewDistance {
 
 impl Attribute for ViewDistance {
     fn resolve(&self, inherited: &Self) -> Resolved<Self> {
-        if self.limit() < inherited.limit() { Resolved::Own } else { Resolved::Inherited }
+        if self.limit() < inherited.limit() {
+            Resolved::Own
+        } else {
+            Resolved::Inherited
+        }
     }
 
     fn is_valid(&self) -> bool {

@@ -8,12 +8,18 @@ fn a_prop_waits_hidden_and_binds_in_the_frame_that_its_bone_loads() {
     let [hero, _, hand] = game.hero();
     let ring = game.spawn(BoundTo::new((hero, "finger")));
     game.run(PATIENCE);
-    assert_eq!((game.status(ring), game.is_visible(ring)), (Some(Status::Waiting), false));
+    assert_eq!(
+        (game.status(ring), game.is_visible(ring)),
+        (Some(Status::Waiting), false)
+    );
     let model = game.spawn(());
     game.bone(model, "finger", at(1.0, 0.0, 0.0));
     game.set(model, ChildOf(hand));
     game.run(1);
-    assert_eq!((game.status(ring), game.is_visible(ring)), (Some(Status::Bound), true));
+    assert_eq!(
+        (game.status(ring), game.is_visible(ring)),
+        (Some(Status::Bound), true)
+    );
     game.assert_at(ring, [11.0, 1.0, 1.0]);
     game.run(2 * PATIENCE);
     assert_eq!(game.failures, []);
@@ -23,7 +29,11 @@ fn a_prop_waits_hidden_and_binds_in_the_frame_that_its_bone_loads() {
 fn a_respawned_model_keeps_its_props_and_their_grips() {
     let mut game = Game::new();
     let [hero, mut arm, _] = game.hero();
-    let sword = game.spawn(BoundTo::new((hero, "hand")).place(Place::Snap).despawn_with_source());
+    let sword = game.spawn(
+        BoundTo::new((hero, "hand"))
+            .place(Place::Snap)
+            .despawn_with_source(),
+    );
     game.run(1);
     game.set(sword, at(1.0, 0.0, 0.0));
     for gap in [0, 3] {
@@ -48,7 +58,11 @@ fn a_missing_bone_warns_once_with_near_names_and_may_still_come() {
         game.run(1);
     }
     assert_eq!(game.failures.len(), 1);
-    assert!(game.failures[0].to_string().contains(r#"no bone "Hand"; did you mean "hand""#));
+    assert!(
+        game.failures[0]
+            .to_string()
+            .contains(r#"no bone "Hand"; did you mean "hand""#)
+    );
     game.set(hand, Name::new("Hand"));
     game.run(1);
     game.assert_at(sword, [10.0, 1.0, 1.0]);
@@ -61,7 +75,13 @@ fn an_ambiguous_name_is_refused_until_one_bone_is_left() {
     let twin = game.bone(hero, "hand", Transform::IDENTITY);
     let sword = game.spawn(BoundTo::new((hero, "hand")));
     game.run(3);
-    assert_eq!(game.causes(), [BindError::Ambiguous { name: "hand".into(), bones: vec![twin, hand] }]);
+    assert_eq!(
+        game.causes(),
+        [BindError::Ambiguous {
+            name: "hand".into(),
+            bones: vec![twin, hand]
+        }]
+    );
     game.despawn(twin);
     game.run(1);
     game.assert_at(sword, [10.0, 1.0, 1.0]);

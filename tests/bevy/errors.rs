@@ -10,8 +10,19 @@ fn a_cycle_is_reported_once_against_the_newcomer_and_heals() {
     game.run(1);
     game.set(a, BoundTo::new(b));
     game.run(3);
-    assert_eq!(game.failures, [BindFailed { prop: a, cause: BindError::Cycle { path: vec![a, b, a] } }]);
-    assert_eq!([a, b].map(|prop| game.status(prop)), [Some(Status::Refused), Some(Status::Bound)]);
+    assert_eq!(
+        game.failures,
+        [BindFailed {
+            prop: a,
+            cause: BindError::Cycle {
+                path: vec![a, b, a]
+            }
+        }]
+    );
+    assert_eq!(
+        [a, b].map(|prop| game.status(prop)),
+        [Some(Status::Refused), Some(Status::Bound)]
+    );
     game.assert_at(b, [1.0, 1.0, 0.0]);
     game.edit(b).remove::<BoundTo>();
     game.run(1);
@@ -26,7 +37,12 @@ fn a_cycle_closed_by_child_of_is_reported() {
     game.run(1);
     game.set(source, ChildOf(prop));
     game.run(2);
-    assert_eq!(game.causes(), [BindError::Cycle { path: vec![prop, prop] }]);
+    assert_eq!(
+        game.causes(),
+        [BindError::Cycle {
+            path: vec![prop, prop]
+        }]
+    );
 }
 
 #[test]
@@ -64,7 +80,10 @@ fn nan_in_a_source_or_an_offset_leaves_the_prop_at_its_last_place() {
 fn keep_world_waits_for_an_anchor_scaled_to_zero() {
     let mut game = Game::new();
     let hero = game.spawn(Transform::from_scale(Vec3::ZERO));
-    let arrow = game.spawn((at(1.0, 2.0, 3.0), BoundTo::new(hero).place(Place::KeepWorld)));
+    let arrow = game.spawn((
+        at(1.0, 2.0, 3.0),
+        BoundTo::new(hero).place(Place::KeepWorld),
+    ));
     game.run(2);
     assert_eq!(game.causes(), [BindError::Singular]);
     game.set(hero, askew(1.0));
@@ -79,15 +98,29 @@ fn senseless_numbers_are_reported() {
     let source = game.spawn(());
     let blend = |weight| BoundTo::blend([(source, Transform::IDENTITY, weight)]);
     let empty = BoundTo::blend(Vec::<(Entity, _, _)>::new());
-    for bound in [blend(-1.0), blend(0.0), blend(f32::NAN), empty, BoundTo::aiming(source, Vec3::ZERO, None)] {
+    for bound in [
+        blend(-1.0),
+        blend(0.0),
+        blend(f32::NAN),
+        empty,
+        BoundTo::aiming(source, Vec3::ZERO, None),
+    ] {
         game.spawn(bound);
     }
     let later = game.spawn(blend(1.0));
     game.run(1);
-    game.edit(later).get_mut::<BoundTo>().unwrap().set_weights(&[-1.0]).unwrap();
+    game.edit(later)
+        .get_mut::<BoundTo>()
+        .unwrap()
+        .set_weights(&[-1.0])
+        .unwrap();
     game.run(2);
     assert_eq!(game.failures.len(), 6);
-    assert!(game.causes().iter().all(|cause| matches!(cause, BindError::Invalid(_))));
+    assert!(
+        game.causes()
+            .iter()
+            .all(|cause| matches!(cause, BindError::Invalid(_)))
+    );
 }
 
 #[test]

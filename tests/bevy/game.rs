@@ -26,26 +26,48 @@ pub fn at(x: f32, y: f32, z: f32) -> Transform {
 /// A transform in which nothing is neutral. Two of them make shear.
 pub fn askew(seed: f32) -> Transform {
     let rotation = Quat::from_axis_angle(Vec3::new(1.0, 2.0, 3.0).normalize(), seed);
-    at(seed, 1.0, -2.0).with_rotation(rotation).with_scale(Vec3::new(1.5, 0.75, 1.0))
+    at(seed, 1.0, -2.0)
+        .with_rotation(rotation)
+        .with_scale(Vec3::new(1.5, 0.75, 1.0))
 }
 
 impl Game {
     pub fn new() -> Self {
         let mut app = App::new();
-        app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), MeshPlugin));
-        app.add_plugins((TransformPlugin, VisibilityPlugin, BinderyPlugin { patience: PATIENCE }));
-        Self { app, failures: Vec::new() }
+        app.add_plugins((
+            TaskPoolPlugin::default(),
+            AssetPlugin::default(),
+            MeshPlugin,
+        ));
+        app.add_plugins((
+            TransformPlugin,
+            VisibilityPlugin,
+            BinderyPlugin { patience: PATIENCE },
+        ));
+        Self {
+            app,
+            failures: Vec::new(),
+        }
     }
 
     pub fn run(&mut self, frames: u32) {
         for _ in 0..frames {
             self.app.update();
-            self.failures.extend(self.app.world_mut().resource_mut::<Messages<BindFailed>>().drain());
+            self.failures.extend(
+                self.app
+                    .world_mut()
+                    .resource_mut::<Messages<BindFailed>>()
+                    .drain(),
+            );
         }
     }
 
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.app.world_mut().spawn((Transform::IDENTITY, Visibility::Inherited)).insert(bundle).id()
+        self.app
+            .world_mut()
+            .spawn((Transform::IDENTITY, Visibility::Inherited))
+            .insert(bundle)
+            .id()
     }
 
     pub fn bone(&mut self, parent: Entity, name: &'static str, transform: Transform) -> Entity {
@@ -88,7 +110,10 @@ impl Game {
     }
 
     pub fn causes(&self) -> Vec<BindError> {
-        self.failures.iter().map(|failure| failure.cause.clone()).collect()
+        self.failures
+            .iter()
+            .map(|failure| failure.cause.clone())
+            .collect()
     }
 
     pub fn world(&self, entity: Entity) -> Affine3A {
@@ -102,12 +127,18 @@ impl Game {
     #[track_caller]
     pub fn assert_world(&self, entity: Entity, expected: Affine3A) {
         let found = self.world(entity);
-        assert!(found.abs_diff_eq(expected, 1e-3), "{entity} is at {found}, not {expected}");
+        assert!(
+            found.abs_diff_eq(expected, 1e-3),
+            "{entity} is at {found}, not {expected}"
+        );
     }
 
     #[track_caller]
     pub fn assert_at(&self, entity: Entity, expected: [f32; 3]) {
         let found = self.world(entity).translation;
-        assert!(found.abs_diff_eq(expected.into(), 1e-4), "{entity} is at {found}, not {expected:?}");
+        assert!(
+            found.abs_diff_eq(expected.into(), 1e-4),
+            "{entity} is at {found}, not {expected:?}"
+        );
     }
 }

@@ -5,7 +5,10 @@ use crate::game::*;
 #[test]
 fn removing_the_component_leaves_the_prop_in_place_under_its_parent() {
     let mut game = Game::new();
-    let ([hero, ..], level) = (game.hero(), game.spawn(at(3.0, 0.0, 0.0).with_scale(Vec3::splat(2.0))));
+    let ([hero, ..], level) = (
+        game.hero(),
+        game.spawn(at(3.0, 0.0, 0.0).with_scale(Vec3::splat(2.0))),
+    );
     let mirrored = askew(1.0).with_scale(Vec3::new(1.0, -2.0, 3.0));
     let sword = game.spawn((mirrored, ChildOf(level), BoundTo::new((hero, "hand"))));
     let gem = game.spawn(BoundTo::new(sword));
@@ -27,7 +30,10 @@ fn a_prop_dropped_from_a_bone_scaled_to_zero_gets_a_finite_transform() {
     let sword = game.spawn(BoundTo::new(hero));
     game.run(1);
     game.edit(sword).remove::<BoundTo>();
-    assert_eq!(game.get(sword), Some(&at(1.0, 2.0, 3.0).with_scale(Vec3::ZERO)));
+    assert_eq!(
+        game.get(sword),
+        Some(&at(1.0, 2.0, 3.0).with_scale(Vec3::ZERO))
+    );
 }
 
 #[test]
@@ -46,7 +52,9 @@ fn a_despawned_source_lets_go_in_place() {
 fn a_long_chain_is_despawned_with_its_source_in_one_frame() {
     let mut game = Game::new();
     let [hero, ..] = game.hero();
-    let last = (0..5000).fold(hero, |source, _| game.spawn(BoundTo::new(source).despawn_with_source()));
+    let last = (0..5000).fold(hero, |source, _| {
+        game.spawn(BoundTo::new(source).despawn_with_source())
+    });
     let survivor = game.spawn(BoundTo::new(last));
     game.run(1);
     game.despawn(hero);
@@ -71,7 +79,8 @@ fn the_policy_holds_for_a_source_that_goes_before_the_prop_is_bound() {
 fn a_blend_carries_on_until_its_last_weighted_source_goes() {
     let mut game = Game::new();
     let [a, b, idle] = [0.0, 4.0, 9.0].map(|x| game.spawn(at(x, 0.0, 0.0)));
-    let sources = [(a, 1.0), (b, 1.0), (idle, 0.0)].map(|(source, weight)| (source, Transform::IDENTITY, weight));
+    let sources = [(a, 1.0), (b, 1.0), (idle, 0.0)]
+        .map(|(source, weight)| (source, Transform::IDENTITY, weight));
     let stretcher = game.spawn(BoundTo::blend(sources).despawn_with_source());
     game.run(1);
     game.despawn(a);
@@ -89,7 +98,11 @@ fn a_blend_carries_on_until_its_last_weighted_source_goes() {
 fn a_despawned_aim_target_only_ends_the_aim() {
     let mut game = Game::new();
     let (tank, enemy) = (game.spawn(()), game.spawn(at(5.0, 0.0, 0.0)));
-    let turret = game.spawn(BoundTo::new(tank).aim(enemy, Vec3::NEG_Z, None).despawn_with_source());
+    let turret = game.spawn(
+        BoundTo::new(tank)
+            .aim(enemy, Vec3::NEG_Z, None)
+            .despawn_with_source(),
+    );
     game.run(1);
     let before = game.world(turret);
     game.despawn(enemy);

@@ -16,7 +16,9 @@ fn a_chain_through_a_props_children_is_right_in_the_frame_of_the_animation() {
     let glow = game.bone(spark, "glow", askew(0.4));
     game.set(spark, BoundTo::new((sword, "tip")));
     game.set(sword, BoundTo::new((hero, "hand")));
-    let twin = [0.2, 0.3, 0.2, 0.4].into_iter().fold(hand, |parent, seed| game.spawn((askew(seed), ChildOf(parent))));
+    let twin = [0.2, 0.3, 0.2, 0.4].into_iter().fold(hand, |parent, seed| {
+        game.spawn((askew(seed), ChildOf(parent)))
+    });
     for frame in 0..4 {
         game.set(arm, askew(frame as f32));
         game.run(1);
@@ -26,7 +28,9 @@ fn a_chain_through_a_props_children_is_right_in_the_frame_of_the_animation() {
     game.run(1);
     game.assert_world(
         spark,
-        game.world(hand) * (askew(0.2).compute_affine() * askew(2.0).compute_affine()) * askew(0.2).compute_affine(),
+        game.world(hand)
+            * (askew(0.2).compute_affine() * askew(2.0).compute_affine())
+            * askew(0.2).compute_affine(),
     );
 }
 
@@ -38,11 +42,16 @@ fn systems_after_bevys_propagation_see_the_bound_place() {
         seen.0 = prop.translation();
     }
     let mut game = Game::new();
-    game.app.init_resource::<Seen>().add_systems(PostUpdate, look.after(TransformSystems::Propagate));
+    game.app
+        .init_resource::<Seen>()
+        .add_systems(PostUpdate, look.after(TransformSystems::Propagate));
     let [hero, ..] = game.hero();
     game.spawn(BoundTo::new((hero, "hand")));
     game.run(1);
-    assert_eq!(game.app.world().resource::<Seen>().0, Vec3::new(10.0, 1.0, 1.0));
+    assert_eq!(
+        game.app.world().resource::<Seen>().0,
+        Vec3::new(10.0, 1.0, 1.0)
+    );
 }
 
 #[test]
@@ -63,10 +72,20 @@ fn a_props_own_parent_is_kept_and_does_not_move_it() {
 fn idle_props_trigger_no_change_detection() {
     let mut game = Game::new();
     let [hero, ..] = game.hero();
-    let sword = game.spawn((askew(1.0), BoundTo::new((hero, "hand")).place(Place::KeepWorld)));
+    let sword = game.spawn((
+        askew(1.0),
+        BoundTo::new((hero, "hand")).place(Place::KeepWorld),
+    ));
     game.bone(sword, "tip", askew(2.0));
-    type Touched = Or<(Changed<GlobalTransform>, Changed<Transform>, Changed<InheritedVisibility>, Changed<BoundTo>)>;
-    let count = game.app.register_system(|changed: Query<(), Touched>| changed.iter().count());
+    type Touched = Or<(
+        Changed<GlobalTransform>,
+        Changed<Transform>,
+        Changed<InheritedVisibility>,
+        Changed<BoundTo>,
+    )>;
+    let count = game
+        .app
+        .register_system(|changed: Query<(), Touched>| changed.iter().count());
     game.run(3);
     assert_eq!(game.app.world_mut().run_system(count).unwrap(), 5);
     game.run(2);
@@ -80,9 +99,11 @@ fn inserting_again_rebinds_and_applies_the_place() {
     let sword = game.spawn((at(1.0, 0.0, 0.0), BoundTo::new((hero, "hand"))));
     game.run(1);
     let offset = bindery::Transform::from_translation(Vec3::Y);
-    for (place, expected) in
-        [(Place::KeepLocal, [11.0, 1.0, 0.0]), (Place::Snap, [10.0, 1.0, 0.0]), (Place::At(offset), [10.0, 2.0, 0.0])]
-    {
+    for (place, expected) in [
+        (Place::KeepLocal, [11.0, 1.0, 0.0]),
+        (Place::Snap, [10.0, 1.0, 0.0]),
+        (Place::At(offset), [10.0, 2.0, 0.0]),
+    ] {
         game.set(sword, BoundTo::new((hero, "arm")).place(place));
         game.run(1);
         game.assert_at(sword, expected);
@@ -95,7 +116,10 @@ fn keep_world_is_exact_under_shear_for_entities_spawned_in_that_frame() {
     let mut game = Game::new();
     let hero = game.spawn(askew(1.0));
     let limb = game.bone(hero, "limb", askew(2.0));
-    let arrow = game.spawn((askew(3.0), BoundTo::new((hero, "limb")).place(Place::KeepWorld)));
+    let arrow = game.spawn((
+        askew(3.0),
+        BoundTo::new((hero, "limb")).place(Place::KeepWorld),
+    ));
     for _ in 0..3 {
         game.run(1);
         game.assert_world(arrow, askew(3.0).compute_affine());
@@ -138,7 +162,10 @@ fn each_way_to_follow_takes_its_part_of_the_bone() {
     ] {
         game.set(prop, BoundTo::new((hero, "hand")).follow(follow));
         game.run(1);
-        game.assert_world(prop, Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, 2.0 * Vec3::Y));
+        game.assert_world(
+            prop,
+            Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, 2.0 * Vec3::Y),
+        );
     }
 }
 
@@ -149,21 +176,40 @@ fn a_rigid_prop_keeps_the_rotation_of_a_bone_scaled_to_zero() {
     let camera = game.spawn(BoundTo::new((hero, "hand")).follow(Follow::Rigid));
     game.run(1);
     let rotation = Quat::from_rotation_y(1.0);
-    game.set(hand, Transform::from_rotation(rotation).with_scale(Vec3::ZERO));
+    game.set(
+        hand,
+        Transform::from_rotation(rotation).with_scale(Vec3::ZERO),
+    );
     game.run(1);
-    game.assert_world(camera, Affine3A::from_rotation_translation(rotation, Vec3::new(10.0, 1.0, 0.0)));
+    game.assert_world(
+        camera,
+        Affine3A::from_rotation_translation(rotation, Vec3::new(10.0, 1.0, 0.0)),
+    );
 }
 
 #[test]
 fn a_blend_follows_its_offsets_and_changing_weights() {
     let mut game = Game::new();
     let ([hero, ..], table) = (game.hero(), game.spawn(at(0.0, 1.0, 0.0)));
-    let sources = [(Target::from((hero, "hand")), Transform::IDENTITY, 1.0), (table.into(), at(0.0, 0.0, 1.0), 1.0)];
+    let sources = [
+        (Target::from((hero, "hand")), Transform::IDENTITY, 1.0),
+        (table.into(), at(0.0, 0.0, 1.0), 1.0),
+    ];
     let cup = game.spawn(BoundTo::blend(sources));
     game.run(1);
     game.assert_at(cup, [5.0, 1.0, 1.0]);
-    assert!(game.edit(cup).get_mut::<BoundTo>().unwrap().set_weights(&[1.0]).is_err());
-    game.edit(cup).get_mut::<BoundTo>().unwrap().set_weights(&[1.0, 4.0]).unwrap();
+    assert!(
+        game.edit(cup)
+            .get_mut::<BoundTo>()
+            .unwrap()
+            .set_weights(&[1.0])
+            .is_err()
+    );
+    game.edit(cup)
+        .get_mut::<BoundTo>()
+        .unwrap()
+        .set_weights(&[1.0, 4.0])
+        .unwrap();
     game.run(1);
     game.assert_at(cup, [2.0, 1.0, 1.0]);
 }
@@ -173,12 +219,20 @@ fn an_aim_turns_a_bound_prop_or_a_plain_child() {
     let mut game = Game::new();
     let ([hero, ..], tank) = (game.hero(), game.spawn(at(0.0, 1.0, 1.0)));
     let bound = game.spawn(BoundTo::new(tank).aim((hero, "hand"), Vec3::NEG_Z, Some(Vec3::Y)));
-    let child = game.spawn((ChildOf(tank), BoundTo::aiming((hero, "hand"), Vec3::NEG_Z, None)));
+    let child = game.spawn((
+        ChildOf(tank),
+        BoundTo::aiming((hero, "hand"), Vec3::NEG_Z, None),
+    ));
     game.run(1);
     game.set(tank, at(2.0, 1.0, 1.0));
     game.run(1);
     for turret in [bound, child] {
-        game.assert_world(turret, at(2.0, 1.0, 1.0).with_rotation(Quat::from_rotation_y(-FRAC_PI_2)).compute_affine());
+        game.assert_world(
+            turret,
+            at(2.0, 1.0, 1.0)
+                .with_rotation(Quat::from_rotation_y(-FRAC_PI_2))
+                .compute_affine(),
+        );
     }
 }
 
@@ -190,12 +244,26 @@ fn dependents_are_listed_by_entity_by_bone_and_transitively() {
     let shield = game.spawn(BoundTo::new((hero, "arm")));
     let gem = game.spawn(BoundTo::new(sword));
     game.run(1);
-    let set = |entities: &[Entity]| entities.iter().copied().collect::<std::collections::BTreeSet<_>>();
+    let set = |entities: &[Entity]| {
+        entities
+            .iter()
+            .copied()
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     let binders = game.binders();
-    assert_eq!(set(&binders.dependents(hero).collect::<Vec<_>>()), set(&[sword, shield]));
+    assert_eq!(
+        set(&binders.dependents(hero).collect::<Vec<_>>()),
+        set(&[sword, shield])
+    );
     assert_eq!(binders.dependents(hand).collect::<Vec<_>>(), [sword]);
-    assert_eq!(binders.dependents_on(hero, "hand").collect::<Vec<_>>(), [sword]);
-    assert_eq!(set(&binders.all_dependents(hero)), set(&[sword, shield, gem]));
+    assert_eq!(
+        binders.dependents_on(hero, "hand").collect::<Vec<_>>(),
+        [sword]
+    );
+    assert_eq!(
+        set(&binders.all_dependents(hero)),
+        set(&[sword, shield, gem])
+    );
     game.despawn(sword);
     assert_eq!(game.binders().all_dependents(hero), [shield]);
 }

@@ -4,12 +4,18 @@ use crate::game::*;
 
 /// Where an entity should be, and whether it should be visible.
 fn expected(game: &Game, entity: Entity) -> (Affine3A, bool) {
-    let source = game.get::<BoundTo>(entity).and_then(|bound| bound.targets().next()).map(|target| target.entity);
+    let source = game
+        .get::<BoundTo>(entity)
+        .and_then(|bound| bound.targets().next())
+        .map(|target| target.entity);
     let above = source.or(game.get::<ChildOf>(entity).map(ChildOf::parent));
     let (frame, shown) = above.map_or((Affine3A::IDENTITY, true), |above| expected(game, above));
     let own = game.get::<Visibility>(entity).unwrap();
     let world = frame * game.get::<Transform>(entity).unwrap().compute_affine();
-    (world, own == Visibility::Visible || own == Visibility::Inherited && shown)
+    (
+        world,
+        own == Visibility::Visible || own == Visibility::Inherited && shown,
+    )
 }
 
 #[test]
@@ -23,8 +29,13 @@ fn every_frame_agrees_with_a_plain_walk() {
                 // Edges point to lower indices only, so there is no cycle.
                 let index = rng.usize(0..entities.len());
                 let (entity, above) = (entities[index], rng.choice(&entities[..index]).copied());
-                let transform = at(rng.f32(), rng.f32(), 0.0).with_rotation(Quat::from_rotation_z(rng.f32()));
-                let visibility = [Visibility::Inherited, Visibility::Hidden, Visibility::Visible][rng.usize(0..3)];
+                let transform =
+                    at(rng.f32(), rng.f32(), 0.0).with_rotation(Quat::from_rotation_z(rng.f32()));
+                let visibility = [
+                    Visibility::Inherited,
+                    Visibility::Hidden,
+                    Visibility::Visible,
+                ][rng.usize(0..3)];
                 let place = [Place::KeepLocal, Place::Snap, Place::KeepWorld][rng.usize(0..3)];
                 match (rng.u8(0..10), above) {
                     (0 | 1, Some(above)) => game.set(entity, BoundTo::new(above).place(place)),
@@ -44,8 +55,15 @@ fn every_frame_agrees_with_a_plain_walk() {
             game.run(1);
             for &entity in &entities {
                 let (world, visible) = expected(&game, entity);
-                assert!(game.world(entity).abs_diff_eq(world, 1e-3), "place of {entity}, seed {seed}, frame {frame}");
-                assert_eq!(game.is_visible(entity), visible, "visibility of {entity}, seed {seed}, frame {frame}");
+                assert!(
+                    game.world(entity).abs_diff_eq(world, 1e-3),
+                    "place of {entity}, seed {seed}, frame {frame}"
+                );
+                assert_eq!(
+                    game.is_visible(entity),
+                    visible,
+                    "visibility of {entity}, seed {seed}, frame {frame}"
+                );
             }
         }
         assert_eq!(game.failures, []);

@@ -14,7 +14,10 @@ fn hiding_a_source_hides_its_props_their_children_and_their_props_in_that_frame(
     for (visibility, expected) in [(Visibility::Hidden, false), (Visibility::Inherited, true)] {
         game.set(hero, visibility);
         game.run(1);
-        assert_eq!([sword, tip, spark].map(|entity| game.is_visible(entity)), [expected; 3]);
+        assert_eq!(
+            [sword, tip, spark].map(|entity| game.is_visible(entity)),
+            [expected; 3]
+        );
         assert!(game.is_visible(shown) && game.is_visible(detached));
     }
 }
@@ -23,10 +26,14 @@ fn hiding_a_source_hides_its_props_their_children_and_their_props_in_that_frame(
 fn a_bone_without_visibility_passes_on_its_owners() {
     let mut game = Game::new();
     let hero = game.spawn(Visibility::Hidden);
-    game.edit(hero).with_child((Name::new("hand"), Transform::IDENTITY));
+    game.edit(hero)
+        .with_child((Name::new("hand"), Transform::IDENTITY));
     let sword = game.spawn(BoundTo::new((hero, "hand")));
     game.run(1);
-    assert_eq!((game.status(sword), game.is_visible(sword)), (Some(Status::Bound), false));
+    assert_eq!(
+        (game.status(sword), game.is_visible(sword)),
+        (Some(Status::Bound), false)
+    );
 }
 
 #[test]

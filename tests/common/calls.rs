@@ -24,7 +24,10 @@ pub struct Centroid(pub f32);
 
 impl CustomBinder for Centroid {
     fn frame(&self, anchors: &[Affine3A]) -> Affine3A {
-        let sum: Vec3 = anchors.iter().map(|anchor| Vec3::from(anchor.translation)).sum();
+        let sum: Vec3 = anchors
+            .iter()
+            .map(|anchor| Vec3::from(anchor.translation))
+            .sum();
         Affine3A::from_translation(sum / anchors.len() as f32 * self.0)
     }
 }
@@ -50,25 +53,39 @@ pub const CHANNELS: usize = 37;
 pub const DEFAULT_MASK: Mask = (1 << CHANNELS) - 1 - (1 << 35);
 
 pub fn channels(mask: Mask) -> Channels {
-    let rest = if mask >> 36 & 1 == 1 { Channels::ATTRIBUTES } else { Channels::NONE };
+    let rest = if mask >> 36 & 1 == 1 {
+        Channels::ATTRIBUTES
+    } else {
+        Channels::NONE
+    };
     let known = [
         Channels::of::<Load>(),
         Channels::of::<ViewDistance>(),
         Channels::of::<ClipRect>(),
         Channels::of::<Material>(),
     ];
-    let attributes =
-        known.iter().zip(32..).fold(rest, |all, (one, bit)| if mask >> bit & 1 == 1 { all | one } else { all - one });
+    let attributes = known.iter().zip(32..).fold(rest, |all, (one, bit)| {
+        if mask >> bit & 1 == 1 {
+            all | one
+        } else {
+            all - one
+        }
+    });
     attributes | Flags::from_bits_retain(mask as u32)
 }
 
 /// They share some names, at other indices, and some repeat one.
 pub static SKELETONS: LazyLock<[Skeleton; 4]> = LazyLock::new(|| {
     let turned = at(0.5, 0.4, 0.0).with_rotation(super::rz(40.0));
-    let body = Skeleton::builder().bone("hand", Some("hip"), turned).bone("hip", None, at(0.0, 1.0, 0.0));
+    let body =
+        Skeleton::builder()
+            .bone("hand", Some("hip"), turned)
+            .bone("hip", None, at(0.0, 1.0, 0.0));
     [
         body.clone().socket("grip", "hand", turned),
-        body.bone("tip", Some("hand"), turned).bone("tip", Some("hip"), turned).bone("", None, turned),
+        body.bone("tip", Some("hand"), turned)
+            .bone("tip", Some("hip"), turned)
+            .bone("", None, turned),
         Skeleton::builder()
             .bone("hip", None, turned)
             .bone("arm", Some("hip"), turned)
@@ -122,22 +139,31 @@ impl Call {
             Self::Bind(id, binder, _, place) => scene.bind(id, binder, place),
             Self::Unbind(id) => scene.unbind(id),
             Self::SetWeights(id, weights) => scene.set_weights(id, &weights),
-            Self::BindChannels(id, source, mask, false) => scene.bind_channels(id, source, channels(mask)),
-            Self::BindChannels(id, source, mask, true) => scene.bind_channels_lasting(id, source, channels(mask)),
+            Self::BindChannels(id, source, mask, false) => {
+                scene.bind_channels(id, source, channels(mask))
+            }
+            Self::BindChannels(id, source, mask, true) => {
+                scene.bind_channels_lasting(id, source, channels(mask))
+            }
             Self::UnbindChannels(id, mask) => scene.unbind_channels(id, channels(mask)),
             Self::SetSkeleton(id, skeleton) => scene.set_skeleton(id, &SKELETONS[skeleton]),
-            Self::SetPoses(ids, poses) if ids.len() == 1 && poses.len() == 1 => scene.set_pose(ids[0], &poses[0]),
-            Self::SetPoses(ids, poses) => scene.set_poses(&ids, &poses),
-            Self::SetModelPose(id, pose) => {
-                scene.set_model_pose(id, &pose.into_iter().map(Affine3A::from).collect::<Vec<_>>())
+            Self::SetPoses(ids, poses) if ids.len() == 1 && poses.len() == 1 => {
+                scene.set_pose(ids[0], &poses[0])
             }
+            Self::SetPoses(ids, poses) => scene.set_poses(&ids, &poses),
+            Self::SetModelPose(id, pose) => scene.set_model_pose(
+                id,
+                &pose.into_iter().map(Affine3A::from).collect::<Vec<_>>(),
+            ),
             Self::SetBone(id, bone, transform) => scene.set_bone(id, bone, transform),
             Self::SetBoneWorld(id, bone, transform) => scene.set_bone_world(id, bone, transform),
             Self::SetFlags(id, Flags::VISIBLE, Some(false)) => scene.hide(id),
             Self::SetFlags(id, Flags::VISIBLE, None) => scene.show(id),
             Self::SetFlags(id, flags, Some(on)) => scene.set_flags(id, flags, on),
             Self::SetFlags(id, flags, None) => scene.inherit_flags(id, flags),
-            Self::SetAttribute(id, Value::Load(value)) => scene.edit_attribute(id, |own| *own = value),
+            Self::SetAttribute(id, Value::Load(value)) => {
+                scene.edit_attribute(id, |own| *own = value)
+            }
             Self::SetAttribute(id, Value::Distance(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Clip(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Material(value)) => scene.set_attribute(id, value),
@@ -169,21 +195,36 @@ impl Dice<'_> {
     }
 
     fn several<T>(&mut self, count: usize, one: impl Fn(&mut Self) -> T) -> Vec<T> {
-        let count = if self.one_in(30) { self.rng.usize(..4) } else { count };
+        let count = if self.one_in(30) {
+            self.rng.usize(..4)
+        } else {
+            count
+        };
         (0..count).map(|_| one(self)).collect()
     }
 
     fn id_with(&mut self, wanted: impl Fn(ObjectId) -> bool) -> ObjectId {
-        (0..8).map(|_| self.pick(self.ids)).find(|&id| wanted(id)).unwrap_or(self.ids[0])
+        (0..8)
+            .map(|_| self.pick(self.ids))
+            .find(|&id| wanted(id))
+            .unwrap_or(self.ids[0])
     }
 
     fn id(&mut self) -> ObjectId {
         let (scene, any) = (self.scene, self.one_in(20));
-        if self.one_in(200) { ObjectId::default() } else { self.id_with(|id| any || scene.contains(id)) }
+        if self.one_in(200) {
+            ObjectId::default()
+        } else {
+            self.id_with(|id| any || scene.contains(id))
+        }
     }
 
     fn bone_count(&self, id: ObjectId) -> usize {
-        self.scene.skeleton(id).ok().flatten().map_or(0, Skeleton::bone_count)
+        self.scene
+            .skeleton(id)
+            .ok()
+            .flatten()
+            .map_or(0, Skeleton::bone_count)
     }
 
     fn character(&mut self) -> ObjectId {
@@ -192,7 +233,11 @@ impl Dice<'_> {
     }
 
     fn number(&mut self) -> f32 {
-        if self.one_in(500) { self.pick(&[f32::NAN, f32::INFINITY]) } else { self.rng.f32() * 4.0 - 2.0 }
+        if self.one_in(500) {
+            self.pick(&[f32::NAN, f32::INFINITY])
+        } else {
+            self.rng.f32() * 4.0 - 2.0
+        }
     }
 
     fn vector(&mut self) -> Vec3 {
@@ -201,7 +246,11 @@ impl Dice<'_> {
 
     fn transform(&mut self) -> Transform {
         let [x, y, z] = [(); 3].map(|()| self.rng.f32() * 6.0);
-        let length = if self.one_in(150) { 0.0 } else { self.pick(&[1.0, 1.0, -1.0, 3.0]) };
+        let length = if self.one_in(150) {
+            0.0
+        } else {
+            self.pick(&[1.0, 1.0, -1.0, 3.0])
+        };
         let scale = match self.rng.u32(..24) {
             0 => Vec3::ZERO,
             1 => Vec3::new(1.0, -1.0, 1.0),
@@ -209,42 +258,70 @@ impl Dice<'_> {
             4 | 5 => Vec3::splat(0.5 + self.rng.f32()),
             _ => Vec3::ONE,
         };
-        Transform { translation: self.vector(), rotation: Quat::from_euler(EulerRot::YXZ, y, x, z) * length, scale }
+        Transform {
+            translation: self.vector(),
+            rotation: Quat::from_euler(EulerRot::YXZ, y, x, z) * length,
+            scale,
+        }
     }
 
     fn bone(&mut self) -> BoneRef<'static> {
         if self.rng.bool() {
             self.rng.usize(..4).into()
         } else {
-            self.pick(&["hand", "hand", "hip", "grip", "tip", "tail"]).into()
+            self.pick(&["hand", "hand", "hip", "grip", "tip", "tail"])
+                .into()
         }
     }
 
     fn anchor(&mut self) -> Anchor {
         let object = self.id();
-        let on_bone = if self.bone_count(object) > 0 { !self.one_in(3) } else { self.one_in(40) };
-        Anchor { object, bone: on_bone.then(|| self.bone()) }
+        let on_bone = if self.bone_count(object) > 0 {
+            !self.one_in(3)
+        } else {
+            self.one_in(40)
+        };
+        Anchor {
+            object,
+            bone: on_bone.then(|| self.bone()),
+        }
     }
 
     fn weight(&mut self) -> f32 {
-        if self.one_in(40) { self.pick(&[-1.0, f32::NAN]) } else { self.pick(&[0.0, 1.0, 1.0, 0.3, 2.5]) }
+        if self.one_in(40) {
+            self.pick(&[-1.0, f32::NAN])
+        } else {
+            self.pick(&[0.0, 1.0, 1.0, 0.3, 2.5])
+        }
     }
 
     fn mask(&mut self) -> Mask {
-        if self.one_in(3) { 1 << self.pick(&[0, 4, 32, 33, 34, 35]) } else { self.rng.u64(..1 << CHANNELS) }
+        if self.one_in(3) {
+            1 << self.pick(&[0, 4, 32, 33, 34, 35])
+        } else {
+            self.rng.u64(..1 << CHANNELS)
+        }
     }
 
     fn aim(&mut self) -> Aim {
-        let axis = if self.one_in(40) { Vec3::ZERO } else { self.pick(&[Vec3::NEG_Z, Vec3::X * 2.0, Vec3::Y]) };
-        Aim { target: self.anchor(), axis, up: self.rng.bool().then(|| self.vector()) }
+        let axis = if self.one_in(40) {
+            Vec3::ZERO
+        } else {
+            self.pick(&[Vec3::NEG_Z, Vec3::X * 2.0, Vec3::Y])
+        };
+        Aim {
+            target: self.anchor(),
+            axis,
+            up: self.rng.bool().then(|| self.vector()),
+        }
     }
 
     fn bind(&mut self) -> Call {
         let (mut object, count) = (self.id(), self.rng.usize(1..4));
         let mut binder = match self.rng.u32(..14) {
-            0 | 1 => Binder::blend(
-                self.several(count, |dice| BlendSource::new(dice.anchor(), dice.weight()).offset(dice.transform())),
-            ),
+            0 | 1 => Binder::blend(self.several(count, |dice| {
+                BlendSource::new(dice.anchor(), dice.weight()).offset(dice.transform())
+            })),
             2 => Binder::custom(Centroid(0.5), self.several(count - 1, Self::anchor)),
             3 => Binder::aiming(self.aim()),
             4 | 5 => {
@@ -254,7 +331,12 @@ impl Dice<'_> {
             _ => Binder::to(self.anchor()),
         };
         if self.one_in(4) {
-            binder = binder.follow(self.pick(&[Follow::Rigid, Follow::OwnerScale, Follow::Heading, Follow::Position]));
+            binder = binder.follow(self.pick(&[
+                Follow::Rigid,
+                Follow::OwnerScale,
+                Follow::Heading,
+                Follow::Position,
+            ]));
         }
         if self.one_in(8) {
             binder = binder.aim(self.aim());
@@ -270,7 +352,12 @@ impl Dice<'_> {
             _ => (binder, DEFAULT_MASK),
         };
         let offset = Place::At(self.transform());
-        Call::Bind(object, binder, mask, self.pick(&[Place::Snap, offset, Place::KeepLocal, Place::KeepWorld]))
+        Call::Bind(
+            object,
+            binder,
+            mask,
+            self.pick(&[Place::Snap, offset, Place::KeepLocal, Place::KeepWorld]),
+        )
     }
 
     fn rect(&mut self) -> Rect {
@@ -281,13 +368,28 @@ impl Dice<'_> {
         let handle = self.rng.bool().then(|| Handle(self.rng.u64(..)));
         match self.rng.u32(..5) {
             0 => Value::Load(Load(self.rng.i32(-9..9))),
-            1 => Value::Distance(ViewDistance::FromEach(self.pick(&[-1.0, 2.0, 3.0, 5.0, 9.0]))),
-            2 => Value::Distance(ViewDistance::FromSetter(self.pick(&[f32::NAN, 2.0, 3.0, 5.0, 9.0]))),
+            1 => Value::Distance(ViewDistance::FromEach(
+                self.pick(&[-1.0, 2.0, 3.0, 5.0, 9.0]),
+            )),
+            2 => Value::Distance(ViewDistance::FromSetter(self.pick(&[
+                f32::NAN,
+                2.0,
+                3.0,
+                5.0,
+                9.0,
+            ]))),
             3 => Value::Clip(ClipRect(self.rect())),
             _ => {
-                let (roughness, tint) =
-                    (self.rng.bool().then(|| self.number()), self.pick(&[Vec4::ONE, Vec4::splat(0.5)]));
-                Value::Material(Material { texture: handle, roughness, tint, ..Material::EMPTY })
+                let (roughness, tint) = (
+                    self.rng.bool().then(|| self.number()),
+                    self.pick(&[Vec4::ONE, Vec4::splat(0.5)]),
+                );
+                Value::Material(Material {
+                    texture: handle,
+                    roughness,
+                    tint,
+                    ..Material::EMPTY
+                })
             }
         }
     }
@@ -303,7 +405,10 @@ impl Dice<'_> {
             0..=3 if grow => Call::Spawn(self.transform()),
             0..=1 | 4 => Call::Despawn(id),
             2..=7 => Call::SetLocal(id, self.transform()),
-            8 => Call::SetLocals(self.several(count, Self::id), self.several(count, Self::transform)),
+            8 => Call::SetLocals(
+                self.several(count, Self::id),
+                self.several(count, Self::transform),
+            ),
             9 => Call::SetWorld(id, self.transform()),
             10..=19 => self.bind(),
             20 => Call::Unbind(id),
@@ -334,10 +439,13 @@ impl Dice<'_> {
             36 | 37 => Call::SetAttribute(id, self.value()),
             38 if self.rng.bool() => Call::InheritAttribute(id, self.rng.usize(..4)),
             _ => {
-                let mut drawable =
-                    Drawable::new(Handle(self.rng.u64(..))).layer(self.rng.i16(-1..2)).order(self.rng.i32(-2..2));
-                (drawable.group, drawable.rect) =
-                    (self.one_in(3).then(|| self.id()), self.rng.bool().then(|| self.rect()));
+                let mut drawable = Drawable::new(Handle(self.rng.u64(..)))
+                    .layer(self.rng.i16(-1..2))
+                    .order(self.rng.i32(-2..2));
+                (drawable.group, drawable.rect) = (
+                    self.one_in(3).then(|| self.id()),
+                    self.rng.bool().then(|| self.rect()),
+                );
                 Call::SetDrawable(id, (!self.one_in(6)).then_some(drawable))
             }
         }

@@ -43,9 +43,12 @@ pub fn attach(scene: &mut Scene, binder: Binder, offset: Transform) -> ObjectId 
 
 /// Each bone hangs from the one before.
 pub fn limb(bones: &[(&str, Transform)]) -> Skeleton {
-    let builder = bones.iter().enumerate().fold(Skeleton::builder(), |builder, (index, &(name, rest))| {
-        builder.bone_by_index(name, index.checked_sub(1), rest)
-    });
+    let builder = bones
+        .iter()
+        .enumerate()
+        .fold(Skeleton::builder(), |builder, (index, &(name, rest))| {
+            builder.bone_by_index(name, index.checked_sub(1), rest)
+        });
     builder.build().unwrap()
 }
 
@@ -82,7 +85,9 @@ pub fn assert_at(scene: &Scene, object: ObjectId, want: [f32; 3]) {
 }
 
 pub fn bits(affine: Affine3A) -> [u32; 12] {
-    affine.to_cols_array().map(|number| if number.is_nan() { 0 } else { number.to_bits() })
+    affine
+        .to_cols_array()
+        .map(|number| if number.is_nan() { 0 } else { number.to_bits() })
 }
 
 pub fn sorted(ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
@@ -93,9 +98,14 @@ pub fn sorted(ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
 
 #[track_caller]
 pub fn assert_fails<T>(result: Result<T, impl std::fmt::Display>, parts: &[&str]) {
-    let Err(error) = result else { panic!("no error, where one should say {parts:?}") };
+    let Err(error) = result else {
+        panic!("no error, where one should say {parts:?}")
+    };
     let message = error.to_string();
-    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} does not say {parts:?}");
+    assert!(
+        parts.iter().all(|part| message.contains(part)),
+        "{message:?} does not say {parts:?}"
+    );
     assert!(!message.contains('\n'));
 }
 
@@ -107,12 +117,21 @@ pub fn edited(json: &serde_json::Value) -> Vec<String> {
         match json {
             Number(number) if !number.is_f64() => format!("{number}{suffix}"),
             Array(items) => {
-                format!("[{}]", items.iter().map(|item| write(item, suffix, reverse)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(|item| write(item, suffix, reverse))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Object(fields) => {
                 let mut fields: Vec<_> = fields
                     .iter()
-                    .map(|(key, value)| format!("{}: {}", String(key.clone()), write(value, suffix, reverse)))
+                    .map(|(key, value)| {
+                        format!("{}: {}", String(key.clone()), write(value, suffix, reverse))
+                    })
                     .collect();
                 reverse.then(|| fields.reverse());
                 format!("{{\n\t{}\n}}", fields.join(",\n\t"))
@@ -120,10 +139,15 @@ pub fn edited(json: &serde_json::Value) -> Vec<String> {
             other => other.to_string(),
         }
     }
-    let forms = [("", false), (".0", true), ("e0", false)].map(|(suffix, reverse)| write(json, suffix, reverse));
+    let forms = [("", false), (".0", true), ("e0", false)]
+        .map(|(suffix, reverse)| write(json, suffix, reverse));
     forms
         .iter()
         .cloned()
-        .chain(forms.iter().map(|text| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"))))
+        .chain(
+            forms
+                .iter()
+                .map(|text| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"))),
+        )
         .collect()
 }

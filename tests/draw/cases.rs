@@ -6,14 +6,26 @@ use bindery::*;
 use crate::common::*;
 use crate::{MESH, list, objects, sprite};
 
-const SORTS: [Sort; 4] = [Sort::Material, Sort::BackToFront, Sort::Painter, Sort::PainterByY];
+const SORTS: [Sort; 4] = [
+    Sort::Material,
+    Sort::BackToFront,
+    Sort::Painter,
+    Sort::PainterByY,
+];
 
 #[test]
 fn a_mirrored_prop_says_so_in_its_batch() -> Test {
     let mut scene = Scene::new();
-    let (mirror, prop) = (scene.spawn(scaled(-1.0, 1.0, 1.0))?, sprite(&mut scene, ORIGIN, MESH, 0));
-    let mirrored =
-        |scene: &Scene| list(scene, Sort::Material).batches().map(|batch| batch.mirrored).collect::<Vec<_>>();
+    let (mirror, prop) = (
+        scene.spawn(scaled(-1.0, 1.0, 1.0))?,
+        sprite(&mut scene, ORIGIN, MESH, 0),
+    );
+    let mirrored = |scene: &Scene| {
+        list(scene, Sort::Material)
+            .batches()
+            .map(|batch| batch.mirrored)
+            .collect::<Vec<_>>()
+    };
     scene.bind(prop, Binder::to(mirror), Place::KeepLocal)?;
     assert_eq!(mirrored(&scene), [true]);
     scene.set_local(prop, scaled(1.0, -1.0, 1.0))?;
@@ -26,12 +38,21 @@ fn a_mirrored_prop_says_so_in_its_batch() -> Test {
 #[test]
 fn a_part_does_not_vanish_before_the_whole() -> Test {
     let mut scene = Scene::new();
-    let (tower, lamp) = (sprite(&mut scene, ORIGIN, MESH, 0), sprite(&mut scene, at(0.0, 30.0, 0.0), MESH, 0));
+    let (tower, lamp) = (
+        sprite(&mut scene, ORIGIN, MESH, 0),
+        sprite(&mut scene, at(0.0, 30.0, 0.0), MESH, 0),
+    );
     scene.bind(lamp, Binder::to(tower), Place::KeepLocal)?;
-    let (together, each) = (ViewDistance::FromSetter(500.0), ViewDistance::FromEach(500.0));
+    let (together, each) = (
+        ViewDistance::FromSetter(500.0),
+        ViewDistance::FromEach(500.0),
+    );
     let mut list = DrawList::new();
-    for (distance, x, drawn) in [(together, 499.5, &[tower, lamp][..]), (together, 500.5, &[]), (each, 499.5, &[tower])]
-    {
+    for (distance, x, drawn) in [
+        (together, 499.5, &[tower, lamp][..]),
+        (together, 500.5, &[]),
+        (each, 499.5, &[tower]),
+    ] {
         scene.set_attribute(tower, distance)?;
         list.build(&scene, Camera::at(Vec3::X * x), Pass::MAIN)?;
         assert_eq!(objects(&list), drawn);
@@ -51,7 +72,10 @@ fn behind_the_holder_is_not_behind_everything() -> Test {
             assert_eq!(objects(&list(&scene, Sort::PainterByY)), order);
         }
     }
-    assert_eq!(objects(&list(&scene, Sort::PainterByNegY)), [tree, sword, body]);
+    assert_eq!(
+        objects(&list(&scene, Sort::PainterByNegY)),
+        [tree, sword, body]
+    );
     Ok(())
 }
 
@@ -60,7 +84,8 @@ fn orders_in_a_group_count_from_its_leader() {
     for rank in [-10, 0, 5] {
         let mut scene = Scene::new();
         let body = sprite(&mut scene, ORIGIN, MESH.order(rank), 0);
-        let [shield, cape] = [1, -1].map(|order| sprite(&mut scene, ORIGIN, MESH.group(body).order(order), 0));
+        let [shield, cape] =
+            [1, -1].map(|order| sprite(&mut scene, ORIGIN, MESH.group(body).order(order), 0));
         assert_eq!(objects(&list(&scene, Sort::Painter)), [cape, body, shield]);
     }
 }
@@ -69,7 +94,9 @@ fn orders_in_a_group_count_from_its_leader() {
 fn equal_keys_do_not_flicker() -> Test {
     for sort in SORTS {
         let mut scene = Scene::new();
-        let mut order: Vec<_> = (0..64).map(|_| sprite(&mut scene, ORIGIN, MESH, 0)).collect();
+        let mut order: Vec<_> = (0..64)
+            .map(|_| sprite(&mut scene, ORIGIN, MESH, 0))
+            .collect();
         scene.hide(order[7])?;
         scene.update();
         scene.show(order[7])?;
@@ -80,7 +107,10 @@ fn equal_keys_do_not_flicker() -> Test {
         order.push(sprite(&mut scene, ORIGIN, MESH, 0));
         assert_eq!(objects(&list(&scene, sort)), order);
         #[cfg(feature = "serde")]
-        assert_eq!(objects(&list(&Scene::from_json(scene.to_json()?)?, sort)), order);
+        assert_eq!(
+            objects(&list(&Scene::from_json(scene.to_json()?)?, sort)),
+            order
+        );
     }
     Ok(())
 }
@@ -90,16 +120,32 @@ fn cells(count: usize, columns: usize, parts: u64, pitch: f32) -> (Scene, Object
     let mut scene = Scene::new();
     let [root] = spawn(&mut scene);
     for (cell, part) in (0..count).flat_map(|cell| (0..parts).map(move |part| (cell, part))) {
-        let place = at((cell % columns) as f32 * pitch, (cell / columns) as f32 * pitch, 0.0);
-        let object = sprite(&mut scene, place, MESH.rect(Rect::from_xywh(0.0, 0.0, pitch, pitch)), part);
-        scene.bind(object, Binder::to(root), Place::KeepLocal).unwrap();
+        let place = at(
+            (cell % columns) as f32 * pitch,
+            (cell / columns) as f32 * pitch,
+            0.0,
+        );
+        let object = sprite(
+            &mut scene,
+            place,
+            MESH.rect(Rect::from_xywh(0.0, 0.0, pitch, pitch)),
+            part,
+        );
+        scene
+            .bind(object, Binder::to(root), Place::KeepLocal)
+            .unwrap();
     }
     (scene, root)
 }
 
 #[test]
 fn a_list_does_not_break_batching() {
-    assert_eq!(list(&cells(100, 1, 2, 20.0).0, Sort::Painter).batches().len(), 2);
+    assert_eq!(
+        list(&cells(100, 1, 2, 20.0).0, Sort::Painter)
+            .batches()
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -109,8 +155,14 @@ fn ten_thousand_cells_that_touch_give_four_batches_however_they_scroll() -> Test
         for scroll in [0.0, 0.3, -1234.567, -99.0 * pitch] {
             scene.set_local(root, at(0.0, scroll, 0.0))?;
             scene.update();
-            let sizes: Vec<_> = list(&scene, Sort::Painter).batches().map(|batch| batch.items.len()).collect();
-            assert_eq!(sizes, [10_000; 4], "{columns} columns at a pitch of {pitch}, scrolled by {scroll}");
+            let sizes: Vec<_> = list(&scene, Sort::Painter)
+                .batches()
+                .map(|batch| batch.items.len())
+                .collect();
+            assert_eq!(
+                sizes, [10_000; 4],
+                "{columns} columns at a pitch of {pitch}, scrolled by {scroll}"
+            );
         }
     }
     Ok(())
@@ -138,7 +190,10 @@ fn each_pass_filters_by_its_flags() -> Test {
         list.build(&scene, Camera::default(), pass)?;
         assert_eq!(objects(&list), drawn);
     }
-    assert_fails(list.build(&scene, Camera::at(Vec3::NAN), Pass::MAIN), &["camera"]);
+    assert_fails(
+        list.build(&scene, Camera::at(Vec3::NAN), Pass::MAIN),
+        &["camera"],
+    );
     assert_eq!(objects(&list), [plain]);
     Ok(())
 }
@@ -146,27 +201,45 @@ fn each_pass_filters_by_its_flags() -> Test {
 #[test]
 fn clips_and_the_callers_test_cull() -> Test {
     let (mut scene, root) = cells(10, 1, 1, 10.0);
-    let (rows, window) = (objects(&list(&scene, Sort::Painter)), Rect::from_xywh(0.0, 20.0, 10.0, 25.0));
+    let (rows, window) = (
+        objects(&list(&scene, Sort::Painter)),
+        Rect::from_xywh(0.0, 20.0, 10.0, 25.0),
+    );
     scene.set_attribute(root, ClipRect(window))?;
     let mut list = DrawList::new();
-    list.build_culled(&scene, Camera::default(), Pass::MAIN, |_, world| world.translation.y != 30.0)?;
+    list.build_culled(&scene, Camera::default(), Pass::MAIN, |_, world| {
+        world.translation.y != 30.0
+    })?;
     assert_eq!(objects(&list), [rows[2], rows[4]]);
-    assert_eq!(list.batches().map(|batch| batch.clip).collect::<Vec<_>>(), [Some(window)]);
+    assert_eq!(
+        list.batches().map(|batch| batch.clip).collect::<Vec<_>>(),
+        [Some(window)]
+    );
     Ok(())
 }
 
 #[test]
 fn what_blends_is_drawn_after_the_opaque_and_far_to_near() -> Test {
     let mut scene = Scene::new();
-    let [near, aside, far, wall] =
-        [(0.0, -1.0), (9.0, -2.0), (0.0, -5.0), (0.0, -3.0)].map(|(x, z)| sprite(&mut scene, at(x, 0.0, z), MESH, 0));
+    let [near, aside, far, wall] = [(0.0, -1.0), (9.0, -2.0), (0.0, -5.0), (0.0, -3.0)]
+        .map(|(x, z)| sprite(&mut scene, at(x, 0.0, z), MESH, 0));
     let sky = sprite(&mut scene, ORIGIN, MESH.layer(-5), 0);
     for glass in [near, aside, far] {
-        scene.set_attribute(glass, Material { alpha_mode: Some(AlphaMode::Blend), ..Material::EMPTY })?;
+        scene.set_attribute(
+            glass,
+            Material {
+                alpha_mode: Some(AlphaMode::Blend),
+                ..Material::EMPTY
+            },
+        )?;
     }
     let mut list = list(&scene, Sort::Material);
     assert_eq!(objects(&list), [sky, wall, aside, far, near]);
-    list.build(&scene, Camera::orthographic(Vec3::ZERO, Vec3::NEG_Z), Pass::MAIN)?;
+    list.build(
+        &scene,
+        Camera::orthographic(Vec3::ZERO, Vec3::NEG_Z),
+        Pass::MAIN,
+    )?;
     assert_eq!(objects(&list), [sky, wall, far, aside, near]);
     Ok(())
 }
@@ -179,7 +252,10 @@ fn a_list_reuses_its_memory_and_never_shows_an_old_material() {
         let mut list = list(&scene, sort);
         let mut frames = |from: usize| {
             for frame in from..from + 700 {
-                let material = Material { tint: Vec4::splat(frame as f32), ..Material::EMPTY };
+                let material = Material {
+                    tint: Vec4::splat(frame as f32),
+                    ..Material::EMPTY
+                };
                 scene.set_attribute(pulsing, material).unwrap();
                 scene.update();
                 list.build(&scene, Camera::default(), Pass::MAIN).unwrap();

@@ -12,7 +12,15 @@ use bindery::*;
 fn sprite(scene: &mut Scene, place: Transform, drawable: Drawable, texture: u64) -> ObjectId {
     let object = scene.spawn(place).unwrap();
     scene.set_drawable(object, drawable).unwrap();
-    scene.set_attribute(object, Material { texture: Some(Handle(texture)), ..Material::EMPTY }).unwrap();
+    scene
+        .set_attribute(
+            object,
+            Material {
+                texture: Some(Handle(texture)),
+                ..Material::EMPTY
+            },
+        )
+        .unwrap();
     object
 }
 

@@ -41,7 +41,11 @@ fn painters_order(scene: &Scene, ids: &[ObjectId], by_y: bool) -> Vec<ObjectId> 
     let mut order = ids.to_vec();
     order.sort_by_cached_key(|&id| {
         let leader = drawable(id).group.unwrap_or(id);
-        let y = if by_y { scene.world(leader).unwrap().translation.y as i32 } else { 0 };
+        let y = if by_y {
+            scene.world(leader).unwrap().translation.y as i32
+        } else {
+            0
+        };
         (
             drawable(id).layer,
             y,
@@ -54,10 +58,26 @@ fn painters_order(scene: &Scene, ids: &[ObjectId], by_y: bool) -> Vec<ObjectId> 
 }
 
 fn covered(scene: &Scene, id: ObjectId, clip: Option<Rect>) -> Rect {
-    let rect = scene.drawable(id).unwrap().unwrap().rect.unwrap_or(Rect::from_xywh(-999.0, -999.0, 1998.0, 1998.0));
-    let [a, b] =
-        [rect.min, rect.max].map(|corner| scene.world(id).unwrap().transform_point3(corner.extend(0.0)).truncate());
-    clip.into_iter().fold(Rect { min: a.min(b), max: a.max(b) }, Rect::intersection)
+    let rect = scene
+        .drawable(id)
+        .unwrap()
+        .unwrap()
+        .rect
+        .unwrap_or(Rect::from_xywh(-999.0, -999.0, 1998.0, 1998.0));
+    let [a, b] = [rect.min, rect.max].map(|corner| {
+        scene
+            .world(id)
+            .unwrap()
+            .transform_point3(corner.extend(0.0))
+            .truncate()
+    });
+    clip.into_iter().fold(
+        Rect {
+            min: a.min(b),
+            max: a.max(b),
+        },
+        Rect::intersection,
+    )
 }
 
 fn own_clip(scene: &Scene, id: ObjectId) -> Option<Rect> {
@@ -65,14 +85,19 @@ fn own_clip(scene: &Scene, id: ObjectId) -> Option<Rect> {
 }
 
 /// Each pixel is a hash of all that was drawn on it, in order, as if everything were translucent.
-fn rasterise(scene: &Scene, draws: impl Iterator<Item = (ObjectId, Material, Option<Rect>)>) -> Vec<u64> {
+fn rasterise(
+    scene: &Scene,
+    draws: impl Iterator<Item = (ObjectId, Material, Option<Rect>)>,
+) -> Vec<u64> {
     let mut pixels = vec![0u64; SCREEN * SCREEN];
     for (id, material, clip) in draws {
         let area = covered(scene, id, clip);
         for (index, pixel) in pixels.iter_mut().enumerate() {
             let centre = Vec2::new((index % SCREEN) as f32, (index / SCREEN) as f32) + 0.5;
             if centre.cmpgt(area.min).all() && centre.cmplt(area.max).all() {
-                *pixel = pixel.wrapping_mul(1_000_003).wrapping_add(id.to_bits() * 4 + material.texture.unwrap().0);
+                *pixel = pixel
+                    .wrapping_mul(1_000_003)
+                    .wrapping_add(id.to_bits() * 4 + material.texture.unwrap().0);
             }
         }
     }

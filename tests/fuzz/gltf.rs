@@ -9,7 +9,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Some(end) if !bytes.starts_with(b"glTF") => (&bytes[..end], &bytes[end + 1..]),
         _ => (bytes, bytes),
     };
-    let Ok(model) = Model::from_bytes_with(file, |_| Ok(buffer.to_vec())) else { return };
+    let Ok(model) = Model::from_bytes_with(file, |_| Ok(buffer.to_vec())) else {
+        return;
+    };
     let mut scene = Scene::new();
     let object = model.spawn(&mut scene, Transform::IDENTITY).unwrap().object;
     let mut pose = model.skeleton().rest_pose().to_vec();
@@ -22,7 +24,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     }
     for skin in (0..8).filter_map(|index| model.skin(index).ok()) {
-        assert_eq!(scene.skinning_matrices(object, skin).unwrap().count(), skin.bones().len());
+        assert_eq!(
+            scene.skinning_matrices(object, skin).unwrap().count(),
+            skin.bones().len()
+        );
     }
     scene.check_invariants();
     scene.despawn(object).unwrap();

@@ -23,17 +23,34 @@ impl CustomBinder for Number<f32> {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     register_attribute::<Number<i32>>("load").unwrap();
     register_binder::<Number<f32>>("centroid").unwrap();
-    let mut scene = Scene::from_json(bytes).ok().or_else(|| postcard::from_bytes(bytes).ok()).unwrap_or_default();
-    if let Some(prefab) = Prefab::from_json(bytes).ok().or_else(|| postcard::from_bytes(bytes).ok()) {
+    let mut scene = Scene::from_json(bytes)
+        .ok()
+        .or_else(|| postcard::from_bytes(bytes).ok())
+        .unwrap_or_default();
+    if let Some(prefab) = Prefab::from_json(bytes)
+        .ok()
+        .or_else(|| postcard::from_bytes(bytes).ok())
+    {
         scene.add_prefab(&prefab).unwrap();
     }
     let saved = postcard::to_stdvec(&scene).unwrap();
-    assert_eq!(postcard::to_stdvec(&postcard::from_bytes::<Scene>(&saved).unwrap()).unwrap(), saved);
+    assert_eq!(
+        postcard::to_stdvec(&postcard::from_bytes::<Scene>(&saved).unwrap()).unwrap(),
+        saved
+    );
     let mut list = DrawList::new();
     list.set_sort(-1, Sort::PainterByY);
     for id in scene.objects().collect::<Vec<_>>().into_iter().take(4) {
         scene.update();
-        list.build(&scene, Camera::default(), Pass { with: Flags::empty(), without: Flags::empty() }).unwrap();
+        list.build(
+            &scene,
+            Camera::default(),
+            Pass {
+                with: Flags::empty(),
+                without: Flags::empty(),
+            },
+        )
+        .unwrap();
         scene.despawn(id).ok();
         scene.check_invariants();
     }

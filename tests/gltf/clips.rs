@@ -13,9 +13,15 @@ fn along_x(values: &[f32]) -> Vec<f32> {
 #[test]
 fn a_time_on_a_key_gives_that_key_and_outside_the_nearest() -> Test {
     for (interpolation, between) in [("STEP", 20.0), ("LINEAR", 25.0)] {
-        let model =
-            File::animated("translation", interpolation, &[1.0, 2.0, 4.0], &along_x(&[10.0, 20.0, 40.0])).read()?;
-        let xs = [f32::NEG_INFINITY, 0.0, 1.0, 2.0, 2.5, 4.0, 9.0].map(|time| sample(&model, time).translation.x);
+        let model = File::animated(
+            "translation",
+            interpolation,
+            &[1.0, 2.0, 4.0],
+            &along_x(&[10.0, 20.0, 40.0]),
+        )
+        .read()?;
+        let xs = [f32::NEG_INFINITY, 0.0, 1.0, 2.0, 2.5, 4.0, 9.0]
+            .map(|time| sample(&model, time).translation.x);
         assert_eq!(xs, [10.0, 10.0, 10.0, 20.0, between, 40.0, 40.0]);
         assert_eq!(model.clip("translation")?.duration(), 4.0);
     }
@@ -32,11 +38,26 @@ fn rotations_are_slerped_the_short_way() -> Test {
 
 #[test]
 fn a_spline_uses_the_out_tangent_and_then_the_in_tangent() -> Test {
-    let model = File::animated("translation", "CUBICSPLINE", &[1.0, 3.0], &along_x(&[99.0, 1.0, 4.0, -2.0, 5.0, 77.0]))
-        .read()?;
+    let model = File::animated(
+        "translation",
+        "CUBICSPLINE",
+        &[1.0, 3.0],
+        &along_x(&[99.0, 1.0, 4.0, -2.0, 5.0, 77.0]),
+    )
+    .read()?;
     // At a quarter, the four weights are 27/32, 9/64, 5/32 and -3/64. Tangents count twice, for the 2 s.
-    assert_near(sample(&model, 1.5).translation, [27.0 / 32.0 + 72.0 / 64.0 + 25.0 / 32.0 + 12.0 / 64.0, 0.0, 0.0]);
-    assert_eq!([0.0, 1.0, 3.0].map(|time| sample(&model, time).translation.x), [1.0, 1.0, 5.0]);
+    assert_near(
+        sample(&model, 1.5).translation,
+        [
+            27.0 / 32.0 + 72.0 / 64.0 + 25.0 / 32.0 + 12.0 / 64.0,
+            0.0,
+            0.0,
+        ],
+    );
+    assert_eq!(
+        [0.0, 1.0, 3.0].map(|time| sample(&model, time).translation.x),
+        [1.0, 1.0, 5.0]
+    );
     Ok(())
 }
 
@@ -45,7 +66,11 @@ fn a_rotation_spline_through_zero_stays_a_rotation() -> Test {
     let (key, flat) = (rz(40.0), [0.0; 4]);
     let keys = [flat, key.to_array(), flat, flat, (-key).to_array(), flat].concat();
     assert_same(
-        sample(&File::animated("rotation", "CUBICSPLINE", &[0.0, 1.0], &keys).read()?, 0.5).into(),
+        sample(
+            &File::animated("rotation", "CUBICSPLINE", &[0.0, 1.0], &keys).read()?,
+            0.5,
+        )
+        .into(),
         ORIGIN.with_rotation(key),
     );
     Ok(())
@@ -53,8 +78,12 @@ fn a_rotation_spline_through_zero_stays_a_rotation() -> Test {
 
 #[test]
 fn normalised_integers_are_read() -> Test {
-    let shorts =
-        |numbers: [i32; 4]| numbers.into_iter().flat_map(|number| (number as u16).to_le_bytes()).collect::<Vec<_>>();
+    let shorts = |numbers: [i32; 4]| {
+        numbers
+            .into_iter()
+            .flat_map(|number| (number as u16).to_le_bytes())
+            .collect::<Vec<_>>()
+    };
     let forms = [
         (5120, vec![0, 0, 128, 127], -90.0),
         (5121, vec![0, 0, 255, 255], 90.0),
@@ -64,7 +93,10 @@ fn normalised_integers_are_read() -> Test {
     for (component, bytes, degrees) in forms {
         let mut file = File::animated("rotation", "STEP", &[0.0], &Quat::IDENTITY.to_array());
         let accessor = json!({"bufferView": file.view(&bytes), "componentType": component, "normalized": true, "type": "VEC4", "count": 1});
-        assert_same(sample(&file.with("accessors/1", accessor).read()?, 0.0).into(), ORIGIN.with_rotation(rz(degrees)));
+        assert_same(
+            sample(&file.with("accessors/1", accessor).read()?, 0.0).into(),
+            ORIGIN.with_rotation(rz(degrees)),
+        );
     }
     Ok(())
 }
@@ -88,10 +120,20 @@ fn sparse_values_replace_data_or_zeros() -> Test {
     let sparse = json!({"count": 1, "indices": {"bufferView": indices, "componentType": 5123}, "values": {"bufferView": values}});
     let file = file.with("accessors/1/sparse", sparse);
     assert_near(sample(&file.read()?, 0.5).translation, [1.0, 2.0, 0.0]);
-    assert_near(sample(&file.clone().with("accessors/1/bufferView", ()).read()?, 0.5).translation, [0.0, 2.0, 0.0]);
+    assert_near(
+        sample(
+            &file.clone().with("accessors/1/bufferView", ()).read()?,
+            0.5,
+        )
+        .translation,
+        [0.0, 2.0, 0.0],
+    );
     assert_fails(
-        file.with("accessors/1/sparse/indices", json!({"bufferView": values, "byteOffset": 4, "componentType": 5125}))
-            .read(),
+        file.with(
+            "accessors/1/sparse/indices",
+            json!({"bufferView": values, "byteOffset": 4, "componentType": 5125}),
+        )
+        .read(),
         &["accessors[1]", "past"],
     );
     Ok(())

@@ -13,19 +13,30 @@ pub struct File {
 }
 
 pub fn floats(numbers: &[f32]) -> Vec<u8> {
-    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+    numbers
+        .iter()
+        .flat_map(|number| number.to_le_bytes())
+        .collect()
 }
 
 impl File {
     /// The default scene has these roots.
     pub fn new(roots: &[usize], nodes: Value) -> Self {
         let json = json!({"asset": {"version": "2.0"}, "scenes": [{"nodes": roots}], "nodes": nodes, "buffers": [{}]});
-        Self { json, buffer: Vec::new() }
+        Self {
+            json,
+            buffer: Vec::new(),
+        }
     }
 
     /// One node that moves from 0 to (2, 0, 0) in one second. Accessor 0 has the times, 1 the values.
     pub fn moving() -> Self {
-        Self::animated("translation", "LINEAR", &[0.0, 1.0], &[0.0, 0.0, 0.0, 2.0, 0.0, 0.0])
+        Self::animated(
+            "translation",
+            "LINEAR",
+            &[0.0, 1.0],
+            &[0.0, 0.0, 0.0, 2.0, 0.0, 0.0],
+        )
     }
 
     pub fn animated(path: &str, interpolation: &str, times: &[f32], values: &[f32]) -> Self {
@@ -35,13 +46,26 @@ impl File {
     }
 
     /// Adds a clip, which is named for its path.
-    pub fn animate(&mut self, node: usize, path: &str, interpolation: &str, times: &[f32], values: &[f32]) {
+    pub fn animate(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        times: &[f32],
+        values: &[f32],
+    ) {
         let input = self.accessor("SCALAR", 1, times);
-        let output =
-            if path == "rotation" { self.accessor("VEC4", 4, values) } else { self.accessor("VEC3", 3, values) };
+        let output = if path == "rotation" {
+            self.accessor("VEC4", 4, values)
+        } else {
+            self.accessor("VEC3", 3, values)
+        };
         let channel = json!({"sampler": 0, "target": {"node": node, "path": path}});
         let sampler = json!({"input": input, "output": output, "interpolation": interpolation});
-        self.push("animations", json!({"name": path, "channels": [channel], "samplers": [sampler]}));
+        self.push(
+            "animations",
+            json!({"name": path, "channels": [channel], "samplers": [sampler]}),
+        );
     }
 
     pub fn push(&mut self, list: &str, item: Value) -> usize {
@@ -69,16 +93,21 @@ impl File {
 
     /// Sets the value at a path such as `nodes/0/mesh`.
     pub fn with(mut self, path: &str, value: impl Into<Value>) -> Self {
-        let place = path.split('/').fold(&mut self.json, |value, key| match key.parse::<usize>() {
-            Ok(index) => &mut value[index],
-            Err(_) => &mut value[key],
-        });
+        let place = path
+            .split('/')
+            .fold(&mut self.json, |value, key| match key.parse::<usize>() {
+                Ok(index) => &mut value[index],
+                Err(_) => &mut value[key],
+            });
         *place = value.into();
         self
     }
 
     pub fn glb(&self) -> Vec<u8> {
-        glb(&[(b"JSON", self.json.to_string().as_bytes()), (b"BIN\0", &self.buffer)])
+        glb(&[
+            (b"JSON", self.json.to_string().as_bytes()),
+            (b"BIN\0", &self.buffer),
+        ])
     }
 
     pub fn read(&self) -> Result<Model> {
@@ -87,9 +116,16 @@ impl File {
 }
 
 pub fn glb(chunks: &[(&[u8; 4], &[u8])]) -> Vec<u8> {
-    let body: Vec<_> =
-        chunks.iter().flat_map(|(kind, data)| [&(data.len() as u32).to_le_bytes(), &kind[..], data].concat()).collect();
-    [&b"glTF\x02\0\0\0"[..], &(body.len() as u32 + 12).to_le_bytes(), &body].concat()
+    let body: Vec<_> = chunks
+        .iter()
+        .flat_map(|(kind, data)| [&(data.len() as u32).to_le_bytes(), &kind[..], data].concat())
+        .collect();
+    [
+        &b"glTF\x02\0\0\0"[..],
+        &(body.len() as u32 + 12).to_le_bytes(),
+        &body,
+    ]
+    .concat()
 }
 
 /// The first bone in the first clip.

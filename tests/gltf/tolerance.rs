@@ -24,26 +24,46 @@ fn required_extensions_for_meshes_and_textures_are_ignored() {
         "KHR_materials_unlit",
         "KHR_mesh_quantization",
     ];
-    assert_moves(File::moving().with("extensionsRequired", json!(names)).read());
+    assert_moves(
+        File::moving()
+            .with("extensionsRequired", json!(names))
+            .read(),
+    );
 }
 
 #[test]
 fn an_extension_that_hides_a_clip_is_named_when_the_clip_is_asked_for() -> Test {
-    let file = File::moving().with("bufferViews/1/extensions", json!({"EXT_meshopt_compression": {"buffer": 1}}));
+    let file = File::moving().with(
+        "bufferViews/1/extensions",
+        json!({"EXT_meshopt_compression": {"buffer": 1}}),
+    );
     assert_moves(file.read());
-    let model = file.with("extensionsRequired", json!(["EXT_meshopt_compression"])).read()?;
+    let model = file
+        .with("extensionsRequired", json!(["EXT_meshopt_compression"]))
+        .read()?;
     assert_eq!(model.skeleton().bone_count(), 1);
-    assert_fails(model.clip("translation"), &["EXT_meshopt_compression", "bufferViews[1]"]);
+    assert_fails(
+        model.clip("translation"),
+        &["EXT_meshopt_compression", "bufferViews[1]"],
+    );
     Ok(())
 }
 
 #[test]
 fn vertices_images_cameras_and_unknown_chunks_are_never_looked_at() {
-    let mut file = File::moving().with("images", json!([{"uri": "missing.png"}])).with("cameras", json!([{"type": 7}]));
-    let positions = file.push("accessors", json!({"type": "VEC3", "componentType": 1, "count": 4e9}));
+    let mut file = File::moving()
+        .with("images", json!([{"uri": "missing.png"}]))
+        .with("cameras", json!([{"type": 7}]));
+    let positions = file.push(
+        "accessors",
+        json!({"type": "VEC3", "componentType": 1, "count": 4e9}),
+    );
     file.push("buffers", json!({"uri": "missing.bin"}));
     let file = file
-        .with("meshes", json!([{"primitives": [{"attributes": {"POSITION": positions}}]}]))
+        .with(
+            "meshes",
+            json!([{"primitives": [{"attributes": {"POSITION": positions}}]}]),
+        )
         .with("nodes/0/mesh", 0)
         .with("nodes/0/camera", 5);
     assert_moves(Model::from_bytes(&glb(&[
@@ -63,7 +83,9 @@ fn channels_that_move_no_bone_are_skipped() {
     ];
     let mut file = File::moving();
     file.push("nodes", json!({"name": "outside the scene"}));
-    let channels = file.json["animations"][0]["channels"].as_array_mut().unwrap();
+    let channels = file.json["animations"][0]["channels"]
+        .as_array_mut()
+        .unwrap();
     channels.extend(targets.map(|target| json!({"sampler": 9, "target": target})));
     assert_moves(file.read());
 }
@@ -72,7 +94,11 @@ fn channels_that_move_no_bone_are_skipped() {
 fn a_file_without_scenes_has_all_nodes_and_a_scene_without_nodes_none() -> Test {
     assert_moves(File::moving().with("scenes", json!([])).read());
     let empty = File::moving().with("scenes", json!([{}])).read()?;
-    assert_eq!(empty.spawn(&mut bindery::Scene::new(), ORIGIN)?.parts.len() + empty.skeleton().bone_count(), 0);
+    assert_eq!(
+        empty.spawn(&mut bindery::Scene::new(), ORIGIN)?.parts.len()
+            + empty.skeleton().bone_count(),
+        0
+    );
     Ok(())
 }
 
@@ -82,7 +108,11 @@ fn a_file_as_editors_leave_it_reads_like_the_clean_one() -> Test {
     let file = File::moving();
     fs::create_dir(folder.join("sous dossier"))?;
     fs::write(folder.join("sous dossier/clés.bin"), &file.buffer)?;
-    for uri in ["sous dossier/clés.bin", "sous%20dossier/cl%C3%A9s.bin", "./sous dossier/../sous dossier\\clés.bin"] {
+    for uri in [
+        "sous dossier/clés.bin",
+        "sous%20dossier/cl%C3%A9s.bin",
+        "./sous dossier/../sous dossier\\clés.bin",
+    ] {
         for text in edited(&file.clone().with("buffers/0/uri", uri).json) {
             fs::write(folder.join("Héros 1.GLTF"), text)?;
             assert_moves(Model::load(folder.join("Héros 1.GLTF")));
@@ -98,7 +128,13 @@ fn data_uris_are_decoded() {
         "data:application/octet-stream;base64,AAAAAAAAgD8AAAAAAAAAAAAAAAAAAABAAAAAAAAAAAA=",
         "data:;base64,AAAAAAAAgD8AAAAAAAAAAAAAAAAAAABAAAAAAAAAAAA",
     ] {
-        assert_moves(Model::from_bytes(file.clone().with("buffers/0/uri", uri).json.to_string().as_bytes()));
+        assert_moves(Model::from_bytes(
+            file.clone()
+                .with("buffers/0/uri", uri)
+                .json
+                .to_string()
+                .as_bytes(),
+        ));
     }
 }
 
@@ -124,11 +160,19 @@ fn uris_stay_in_the_models_folder_unless_the_caller_resolves_them() -> Test {
     for uri in uris {
         let text = file.clone().with("buffers/0/uri", uri).json.to_string();
         fs::write(&path, &text)?;
-        assert_fails(Model::load(&path), &["a.gltf", "buffers[0].uri", "outside the model's folder"]);
+        assert_fails(
+            Model::load(&path),
+            &["a.gltf", "buffers[0].uri", "outside the model's folder"],
+        );
         assert_fails(Model::from_bytes(text.as_bytes()), &["buffers[0].uri"]);
-        assert_moves(Model::from_bytes_with(text.as_bytes(), |_| fs::read(&outside)));
+        assert_moves(Model::from_bytes_with(text.as_bytes(), |_| {
+            fs::read(&outside)
+        }));
     }
-    fs::write(&path, file.with("buffers/0/uri", "lost.bin").json.to_string())?;
+    fs::write(
+        &path,
+        file.with("buffers/0/uri", "lost.bin").json.to_string(),
+    )?;
     assert_fails(Model::load(&path), &["a.gltf", "cannot read \"lost.bin\""]);
     assert_fails(Model::load(&folder), &["not a regular file"]);
     Ok(())

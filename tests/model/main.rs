@@ -48,7 +48,18 @@ impl Run {
         list.set_sort(1, Sort::PainterByY);
         list.set_sort(-1, Sort::BackToFront);
         let (naive, ids, reported, logged, log, touched) = Default::default();
-        let mut run = Self { scene, naive, ids, idle, snapshot: None, reported, logged, log, touched, list };
+        let mut run = Self {
+            scene,
+            naive,
+            ids,
+            idle,
+            snapshot: None,
+            reported,
+            logged,
+            log,
+            touched,
+            list,
+        };
         (0..5).for_each(|_| run.call(Call::Spawn(ORIGIN)));
         run
     }
@@ -56,26 +67,43 @@ impl Run {
     fn call(&mut self, call: Call) {
         let (before, mut naive) = (self.scene.clone(), self.naive.clone());
         let result = call.clone().apply(&mut self.scene);
-        let step = Step { before: &before, after: &self.scene, outcome: result.as_ref().ok() };
+        let step = Step {
+            before: &before,
+            after: &self.scene,
+            outcome: result.as_ref().ok(),
+        };
         let expected = naive.apply(call.clone(), &step);
-        assert_eq!(expected.is_some(), result.is_ok(), "{call:?} gave {:?}", result.as_ref().err());
+        assert_eq!(
+            expected.is_some(),
+            result.is_ok(),
+            "{call:?} gave {:?}",
+            result.as_ref().err()
+        );
         match result {
             Ok(outcome) => {
                 let named = format!("{call:?}");
-                self.touched.extend(self.naive.select(|id| named.contains(&format!("{id:?}"))));
+                self.touched
+                    .extend(self.naive.select(|id| named.contains(&format!("{id:?}"))));
                 if let Outcome::Spawned(id) = outcome {
                     self.ids.push(id);
                     self.touched.insert(id);
                 }
-                self.touched = self.naive.closure(std::mem::take(&mut self.touched), |id| self.naive.sources(id));
+                self.touched = self.naive.closure(std::mem::take(&mut self.touched), |id| {
+                    self.naive.sources(id)
+                });
                 self.naive = naive;
             }
             Err(error) => {
-                assert_eq!(reads::view(&self.scene, &self.naive), reads::view(&before, &self.naive));
+                assert_eq!(
+                    reads::view(&self.scene, &self.naive),
+                    reads::view(&before, &self.naive)
+                );
                 if let Error::Cycle { path } = error {
                     assert_eq!(path.first(), path.last());
                     assert!(
-                        path[1..].windows(2).all(|pair| self.naive.sources(pair[0]).contains(&pair[1])),
+                        path[1..]
+                            .windows(2)
+                            .all(|pair| self.naive.sources(pair[0]).contains(&pair[1])),
                         "{path:?}"
                     );
                 }
@@ -88,10 +116,17 @@ impl Run {
         self.log.add(self.scene.update());
         let changes = self.scene.changes();
         self.check_changes(changes, &self.reported, &now);
-        let listed = changes.moved().chain(changes.posed()).chain(changes.changed());
-        assert!(listed.filter(|id| !self.idle.contains(id)).all(|id| self.touched.contains(&id)), "{changes:?}");
-        let has_failed =
-            |id| matches!(self.naive.binder(id), Some(Binder { base: Base::Custom(_, none), .. }) if none.is_empty());
+        let listed = changes
+            .moved()
+            .chain(changes.posed())
+            .chain(changes.changed());
+        assert!(
+            listed
+                .filter(|id| !self.idle.contains(id))
+                .all(|id| self.touched.contains(&id)),
+            "{changes:?}"
+        );
+        let has_failed = |id| matches!(self.naive.binder(id), Some(Binder { base: Base::Custom(_, none), .. }) if none.is_empty());
         assert!(changes.failed().all(has_failed));
         self.check_changes(self.log.changes(&self.scene), &self.logged, &now);
         if empty_log {
@@ -107,18 +142,35 @@ impl Run {
     fn check_changes(&self, changes: Changes, old: &View, new: &View) {
         let mut known: BTreeSet<_> = old.keys().copied().collect();
         assert!(changes.removed().all(|id| known.remove(&id)), "{changes:?}");
-        assert!(changes.spawned().filter(|id| !self.idle.contains(id)).all(|id| known.insert(id)), "{changes:?}");
+        assert!(
+            changes
+                .spawned()
+                .filter(|id| !self.idle.contains(id))
+                .all(|id| known.insert(id)),
+            "{changes:?}"
+        );
         assert!(known.iter().eq(new.keys()), "{changes:?}");
         for (id, now) in new {
-            let is_in = |list: &mut dyn Iterator<Item = ObjectId>| list.filter(|other| other == id).count() == 1;
+            let is_in = |list: &mut dyn Iterator<Item = ObjectId>| {
+                list.filter(|other| other == id).count() == 1
+            };
             // After a rollback, a new object may have the id of one that is listed as removed.
             let Some(then) = old.get(id).filter(|_| !is_in(&mut changes.spawned())) else {
                 assert!(is_in(&mut changes.moved()));
                 continue;
             };
-            assert!(then.world == now.world || is_in(&mut changes.moved()), "{id} has moved");
-            assert!(then.bones == now.bones || now.bones.is_empty() || is_in(&mut changes.posed()), "{id} was posed");
-            assert!(then.looks == now.looks || is_in(&mut changes.changed()), "{id} has changed");
+            assert!(
+                then.world == now.world || is_in(&mut changes.moved()),
+                "{id} has moved"
+            );
+            assert!(
+                then.bones == now.bones || now.bones.is_empty() || is_in(&mut changes.posed()),
+                "{id} was posed"
+            );
+            assert!(
+                then.looks == now.looks || is_in(&mut changes.changed()),
+                "{id} has changed"
+            );
         }
     }
 
@@ -139,9 +191,15 @@ impl Run {
             true => Scene::from_json(self.scene.to_json().unwrap()).unwrap(),
             false => postcard::from_bytes(&postcard::to_stdvec(&self.scene).unwrap()).unwrap(),
         };
-        assert_eq!(reads::view(&loaded, &self.naive), reads::view(&self.scene, &self.naive));
+        assert_eq!(
+            reads::view(&loaded, &self.naive),
+            reads::view(&self.scene, &self.naive)
+        );
         assert_eq!(loaded.to_json().unwrap(), self.scene.to_json().unwrap());
-        assert_eq!(loaded.clone().spawn(ORIGIN), self.scene.clone().spawn(ORIGIN));
+        assert_eq!(
+            loaded.clone().spawn(ORIGIN),
+            self.scene.clone().spawn(ORIGIN)
+        );
         assert_eq!(
             reads::drawn(&loaded, &self.naive, &mut self.list),
             reads::drawn(&self.scene, &self.naive, &mut self.list)
@@ -150,13 +208,23 @@ impl Run {
         let mut other = Scene::new();
         let added = other.add_prefab(&Prefab::of_scene(&loaded)).unwrap();
         for &id in self.naive.objects.keys() {
-            assert_eq!(common::bits(other.world(added.ids[&id]).unwrap()), common::bits(loaded.world(id).unwrap()));
+            assert_eq!(
+                common::bits(other.world(added.ids[&id]).unwrap()),
+                common::bits(loaded.world(id).unwrap())
+            );
             assert_eq!(other.flags(added.ids[&id]), loaded.flags(id));
         }
         for &id in self.naive.objects.keys() {
-            let part = Prefab::from_json(Prefab::of_object(&loaded, id).unwrap().to_json().unwrap()).unwrap();
+            let part =
+                Prefab::from_json(Prefab::of_object(&loaded, id).unwrap().to_json().unwrap())
+                    .unwrap();
             let bases = |id| {
-                self.naive.binder(id).into_iter().flat_map(naive::base_anchors).map(|anchor| anchor.object).collect()
+                self.naive
+                    .binder(id)
+                    .into_iter()
+                    .flat_map(naive::base_anchors)
+                    .map(|anchor| anchor.object)
+                    .collect()
             };
             assert_eq!(
                 sorted(other.add_prefab(&part).unwrap().ids.into_keys()),
@@ -181,7 +249,12 @@ impl Run {
             #[cfg(feature = "serde")]
             10 => self.save_and_load(rng.bool()),
             _ => {
-                let call = Dice { rng, scene: &self.scene, ids: &self.ids }.call(self.naive.objects.len() < 10);
+                let call = Dice {
+                    rng,
+                    scene: &self.scene,
+                    ids: &self.ids,
+                }
+                .call(self.naive.objects.len() < 10);
                 self.call(call);
             }
         }
@@ -189,13 +262,23 @@ impl Run {
             sorted(self.scene.objects().filter(|id| !self.idle.contains(id))),
             Vec::from_iter(self.naive.select(|_| true))
         );
-        for &id in self.ids.iter().filter(|id| !self.naive.objects.contains_key(id)) {
+        for &id in self
+            .ids
+            .iter()
+            .filter(|id| !self.naive.objects.contains_key(id))
+        {
             assert_eq!(self.scene.world(id), Err(Error::NoSuchObject(id)));
         }
         let mut updated = self.scene.clone();
         updated.update();
-        assert_eq!(reads::view(&self.scene, &self.naive), reads::view(&updated, &self.naive));
-        let (other, mask) = (self.ids[rng.usize(..self.ids.len())], rng.u64(..1 << CHANNELS) & rng.u64(..));
+        assert_eq!(
+            reads::view(&self.scene, &self.naive),
+            reads::view(&updated, &self.naive)
+        );
+        let (other, mask) = (
+            self.ids[rng.usize(..self.ids.len())],
+            rng.u64(..1 << CHANNELS) & rng.u64(..),
+        );
         let [fresh, stored] = [&self.scene, &updated].map(|scene| {
             reads::compare(scene, &self.naive, other, mask);
             reads::drawn(scene, &self.naive, &mut self.list)
@@ -205,10 +288,19 @@ impl Run {
 }
 
 fn config() -> ProptestConfig {
-    let from_environment = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    let rng_seed =
-        if from_environment.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { from_environment.rng_seed };
-    ProptestConfig { rng_seed, ..from_environment }
+    let from_environment = ProptestConfig {
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let rng_seed = if from_environment.rng_seed == RngSeed::Random {
+        RngSeed::Fixed(1)
+    } else {
+        from_environment.rng_seed
+    };
+    ProptestConfig {
+        rng_seed,
+        ..from_environment
+    }
 }
 
 proptest! {

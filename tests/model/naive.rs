@@ -30,11 +30,20 @@ pub struct Naive {
 }
 
 pub fn base_anchors(binder: &Binder) -> Vec<&Anchor> {
-    binder.anchors().take(binder.anchors().count() - usize::from(binder.aim.is_some())).collect()
+    binder
+        .anchors()
+        .take(binder.anchors().count() - usize::from(binder.aim.is_some()))
+        .collect()
 }
 
 pub fn index(anchor: &Anchor) -> Option<usize> {
-    anchor.bone.as_ref().map(|bone| if let BoneRef::Index(index) = bone { *index } else { unreachable!() })
+    anchor.bone.as_ref().map(|bone| {
+        if let BoneRef::Index(index) = bone {
+            *index
+        } else {
+            unreachable!()
+        }
+    })
 }
 
 /// The bone of `to` that stands for one of `from`.
@@ -58,15 +67,29 @@ impl Naive {
     }
 
     pub fn placing_sources(&self, id: ObjectId) -> BTreeSet<ObjectId> {
-        self.binder(id).iter().flat_map(|binder| binder.anchors()).map(|anchor| anchor.object).collect()
+        self.binder(id)
+            .iter()
+            .flat_map(|binder| binder.anchors())
+            .map(|anchor| anchor.object)
+            .collect()
     }
 
     pub fn sources(&self, id: ObjectId) -> BTreeSet<ObjectId> {
-        self.objects[&id].lent.iter().flatten().map(|(source, _)| *source).chain(self.placing_sources(id)).collect()
+        self.objects[&id]
+            .lent
+            .iter()
+            .flatten()
+            .map(|(source, _)| *source)
+            .chain(self.placing_sources(id))
+            .collect()
     }
 
     pub fn select(&self, wanted: impl Fn(ObjectId) -> bool) -> BTreeSet<ObjectId> {
-        self.objects.keys().copied().filter(|&id| wanted(id)).collect()
+        self.objects
+            .keys()
+            .copied()
+            .filter(|&id| wanted(id))
+            .collect()
     }
 
     /// `start`, and all that is reached from it along `sources`, backward.
@@ -75,7 +98,10 @@ impl Naive {
         mut start: BTreeSet<ObjectId>,
         sources: impl Fn(ObjectId) -> BTreeSet<ObjectId>,
     ) -> BTreeSet<ObjectId> {
-        while let Some(&id) = self.objects.keys().find(|&&id| !start.contains(&id) && !sources(id).is_disjoint(&start))
+        while let Some(&id) = self
+            .objects
+            .keys()
+            .find(|&&id| !start.contains(&id) && !sources(id).is_disjoint(&start))
         {
             start.insert(id);
         }
@@ -86,18 +112,26 @@ impl Naive {
     pub fn inflow(&self, id: ObjectId, channel: usize) -> Option<ObjectId> {
         let object = &self.objects[&id];
         let placed = || {
-            let (binder, _) = object.binder.as_ref().filter(|(_, mask)| mask >> channel & 1 == 1)?;
+            let (binder, _) = object
+                .binder
+                .as_ref()
+                .filter(|(_, mask)| mask >> channel & 1 == 1)?;
             let Base::Blend(sources) = &binder.base else {
                 return base_anchors(binder).first().map(|anchor| anchor.object);
             };
-            let most = sources.iter().map(|source| source.weight).fold(0.0, f32::max);
+            let most = sources
+                .iter()
+                .map(|source| source.weight)
+                .fold(0.0, f32::max);
             sources
                 .iter()
                 .filter(|source| source.weight == most)
                 .map(|source| source.anchor.object)
                 .min_by_key(|id| self.objects[id].age)
         };
-        object.lent[channel].map(|(source, _)| source).or_else(placed)
+        object.lent[channel]
+            .map(|(source, _)| source)
+            .or_else(placed)
     }
 
     /// The value and its supplier.
@@ -111,13 +145,22 @@ impl Naive {
 
     /// The value and its supplier.
     pub fn value(&self, id: ObjectId, kind: usize) -> Option<(Value, ObjectId)> {
-        let inherited = self.inflow(id, 32 + kind).and_then(|source| self.value(source, kind));
-        let Some(own) = self.objects[&id].values[kind] else { return inherited };
+        let inherited = self
+            .inflow(id, 32 + kind)
+            .and_then(|source| self.value(source, kind));
+        let Some(own) = self.objects[&id].values[kind] else {
+            return inherited;
+        };
         let mixed = match (own, inherited.map(|(value, _)| value)) {
             (Value::Load(a), Some(Value::Load(b))) => Value::Load(Load(a.0 + b.0)),
-            (Value::Distance(a), Some(Value::Distance(b))) if a.limit() >= b.limit() => return inherited,
+            (Value::Distance(a), Some(Value::Distance(b))) if a.limit() >= b.limit() => {
+                return inherited;
+            }
             (Value::Clip(a), Some(Value::Clip(b))) => {
-                match (Rect { min: a.0.min.max(b.0.min), max: a.0.max.min(b.0.max) }) {
+                match (Rect {
+                    min: a.0.min.max(b.0.min),
+                    max: a.0.max.min(b.0.max),
+                }) {
                     both if both == b.0 => return inherited,
                     both => Value::Clip(ClipRect(both)),
                 }
@@ -142,30 +185,50 @@ impl Naive {
         let local = self.objects[&id].local.as_daffine3();
         match self.binder(id) {
             None => local,
-            Some(Binder { base: Base::Anchor(anchor), follow: Follow::Whole, aim: None, .. }) => {
-                index(anchor)
-                    .map_or_else(|| self.world(scene, anchor.object), |bone| self.bone(scene, anchor.object, bone))
-                    * local
+            Some(Binder {
+                base: Base::Anchor(anchor),
+                follow: Follow::Whole,
+                aim: None,
+                ..
+            }) => {
+                index(anchor).map_or_else(
+                    || self.world(scene, anchor.object),
+                    |bone| self.bone(scene, anchor.object, bone),
+                ) * local
             }
             Some(_) => scene.world(id).unwrap().as_daffine3(),
         }
     }
 
     pub fn worn_on(&self, id: ObjectId, bone: usize) -> Option<(ObjectId, usize)> {
-        let wearer = self.binder(id).filter(|binder| binder.shares_pose)?.anchors().next()?.object;
-        Some((wearer, shared(self.skeleton(id)?, bone, self.skeleton(wearer)?)?))
+        let wearer = self
+            .binder(id)
+            .filter(|binder| binder.shares_pose)?
+            .anchors()
+            .next()?
+            .object;
+        Some((
+            wearer,
+            shared(self.skeleton(id)?, bone, self.skeleton(wearer)?)?,
+        ))
     }
 
     pub fn bone(&self, scene: &Scene, id: ObjectId, bone: usize) -> DAffine3 {
         let (object, skeleton) = (&self.objects[&id], self.skeleton(id).unwrap());
         let socket = || {
             (
-                Affine3A::from(crate::common::at(0.5, 0.4, 0.0).with_rotation(crate::common::rz(40.0))).as_daffine3(),
+                Affine3A::from(
+                    crate::common::at(0.5, 0.4, 0.0).with_rotation(crate::common::rz(40.0)),
+                )
+                .as_daffine3(),
                 false,
             )
         };
         let (matrix, in_model_space) = object.pose.get(bone).copied().unwrap_or_else(socket);
-        match (self.worn_on(id, bone).filter(|_| bone < object.pose.len()), skeleton.parent(bone)) {
+        match (
+            self.worn_on(id, bone).filter(|_| bone < object.pose.len()),
+            skeleton.parent(bone),
+        ) {
             (Some((wearer, theirs)), _) => self.bone(scene, wearer, theirs),
             (None, Some(parent)) if !in_model_space => self.bone(scene, id, parent) * matrix,
             _ => self.world(scene, id) * matrix,

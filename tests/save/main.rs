@@ -18,36 +18,83 @@ const POSTCARD_V1: &[u8] = include_bytes!("version-1.postcard");
 fn everything() -> Result<Scene> {
     register();
     let mut scene = Scene::new();
-    let skeleton = limb(&[("hip", at(0.0, 1.0, 0.0)), ("main gauche é", at(0.5, 0.5, 0.0)), ("", ORIGIN)]);
-    let skeleton = skeleton.to_builder().socket("grip", 1, at(0.0, 0.25, 0.0)).build()?;
+    let skeleton = limb(&[
+        ("hip", at(0.0, 1.0, 0.0)),
+        ("main gauche é", at(0.5, 0.5, 0.0)),
+        ("", ORIGIN),
+    ]);
+    let skeleton = skeleton
+        .to_builder()
+        .socket("grip", 1, at(0.0, 0.25, 0.0))
+        .build()?;
     let [early, dead] = spawn(&mut scene);
-    let [hero, twin, coat] = [10.0, 20.0, 0.0].map(|x| character(&mut scene, at(x, 0.0, 0.0), &skeleton));
+    let [hero, twin, coat] =
+        [10.0, 20.0, 0.0].map(|x| character(&mut scene, at(x, 0.0, 0.0), &skeleton));
     scene.despawn(early)?;
-    scene.set_bone(hero, 2, scaled(0.0, 0.0, 0.0).with_rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 1.0)))?;
+    scene.set_bone(
+        hero,
+        2,
+        scaled(0.0, 0.0, 0.0).with_rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 1.0)),
+    )?;
     scene.set_model_pose(twin, &[Affine3A::from_translation(Vec3::Y); 3])?;
     scene.set_bone(twin, 1, at(1.0, 0.0, 0.0))?;
-    scene.bind(coat, Binder::to(hero).share_pose().despawn_with_source(), Place::Snap)?;
-    let sword = attach(&mut scene, Binder::to(hero).bone("grip").also(Channels::of::<Material>()), at(0.0, 0.5, 0.0));
-    for follow in [Follow::Rigid, Follow::OwnerScale, Follow::Heading, Follow::Position] {
+    scene.bind(
+        coat,
+        Binder::to(hero).share_pose().despawn_with_source(),
+        Place::Snap,
+    )?;
+    let sword = attach(
+        &mut scene,
+        Binder::to(hero)
+            .bone("grip")
+            .also(Channels::of::<Material>()),
+        at(0.0, 0.5, 0.0),
+    );
+    for follow in [
+        Follow::Rigid,
+        Follow::OwnerScale,
+        Follow::Heading,
+        Follow::Position,
+    ] {
         attach(
             &mut scene,
-            Binder::to(hero).bone(2).follow(follow).except(Channels::of::<Load>() | Flags::VISIBLE),
+            Binder::to(hero)
+                .bone(2)
+                .follow(follow)
+                .except(Channels::of::<Load>() | Flags::VISIBLE),
             at(1.0, 0.0, 0.0),
         );
     }
     attach(
         &mut scene,
-        Binder::blend([BlendSource::new(hero, 1.0).offset(at(0.0, 2.0, 0.0)), BlendSource::new((twin, "hip"), 3.0)]),
+        Binder::blend([
+            BlendSource::new(hero, 1.0).offset(at(0.0, 2.0, 0.0)),
+            BlendSource::new((twin, "hip"), 3.0),
+        ]),
         ORIGIN,
     );
-    attach(&mut scene, Binder::custom(Centroid(2.0), [hero, twin]), ORIGIN);
-    let turret = attach(&mut scene, Binder::aiming(Aim::at(sword).axis(Vec3::X).up(Vec3::Y)), ORIGIN);
+    attach(
+        &mut scene,
+        Binder::custom(Centroid(2.0), [hero, twin]),
+        ORIGIN,
+    );
+    let turret = attach(
+        &mut scene,
+        Binder::aiming(Aim::at(sword).axis(Vec3::X).up(Vec3::Y)),
+        ORIGIN,
+    );
     scene.bind_channels(sword, twin, Flags::HIGHLIGHT)?;
     scene.bind_channels_lasting(turret, hero, Channels::ATTRIBUTES)?;
     scene.hide(hero)?;
     scene.set_flags(twin, Flags::HIGHLIGHT | Flags::user::<25>(), true)?;
-    let [shader, texture, normal_texture, metallic_roughness_texture, occlusion_texture, emissive_texture] =
-        [u64::MAX, 1, 2, 3, 4, 5].map(|number| Some(Handle(number)));
+    let [
+        shader,
+        texture,
+        normal_texture,
+        metallic_roughness_texture,
+        occlusion_texture,
+        emissive_texture,
+    ] = [u64::MAX, 1, 2, 3, 4, 5].map(|number| Some(Handle(number)));
     let handles = Material {
         shader,
         texture,
@@ -57,11 +104,34 @@ fn everything() -> Result<Scene> {
         emissive_texture,
         ..Material::EMPTY
     };
-    let (color, emissive, metallic, roughness, double_sided) =
-        (Some(Vec4::X), Some(Vec3::Y), Some(0.25), Some(0.5), Some(true));
-    let material = Material { color, emissive, metallic, roughness, double_sided, tint: Vec4::splat(0.5), ..handles };
-    for (object, mode) in [(hero, AlphaMode::Opaque), (twin, AlphaMode::Mask(0.5)), (coat, AlphaMode::Blend)] {
-        scene.set_attribute(object, Material { alpha_mode: Some(mode), ..material })?;
+    let (color, emissive, metallic, roughness, double_sided) = (
+        Some(Vec4::X),
+        Some(Vec3::Y),
+        Some(0.25),
+        Some(0.5),
+        Some(true),
+    );
+    let material = Material {
+        color,
+        emissive,
+        metallic,
+        roughness,
+        double_sided,
+        tint: Vec4::splat(0.5),
+        ..handles
+    };
+    for (object, mode) in [
+        (hero, AlphaMode::Opaque),
+        (twin, AlphaMode::Mask(0.5)),
+        (coat, AlphaMode::Blend),
+    ] {
+        scene.set_attribute(
+            object,
+            Material {
+                alpha_mode: Some(mode),
+                ..material
+            },
+        )?;
     }
     scene.set_attribute(hero, Load(7))?;
     scene.set_attribute(hero, ViewDistance::FromSetter(50.0))?;
@@ -69,7 +139,11 @@ fn everything() -> Result<Scene> {
     scene.set_attribute(twin, ClipRect(Rect::from_xywh(0.0, 1.0, 2.0, 3.0)))?;
     scene.set_drawable(
         sword,
-        Drawable::new(Handle(1 << 60)).layer(-1).order(-2).group(hero).rect(Rect::from_xywh(0.0, 0.0, 1.0, 2.0)),
+        Drawable::new(Handle(1 << 60))
+            .layer(-1)
+            .order(-2)
+            .group(hero)
+            .rect(Rect::from_xywh(0.0, 0.0, 1.0, 2.0)),
     )?;
     scene.despawn(dead)?;
     Ok(scene)
@@ -78,12 +152,22 @@ fn everything() -> Result<Scene> {
 #[test]
 fn files_of_version_1_load_whole() -> Test {
     let wanted = everything()?;
-    for loaded in [Scene::from_json(JSON_V1)?, postcard::from_bytes(POSTCARD_V1)?] {
+    for loaded in [
+        Scene::from_json(JSON_V1)?,
+        postcard::from_bytes(POSTCARD_V1)?,
+    ] {
         assert_eq!(loaded.to_json()?, wanted.to_json()?);
-        assert!(wanted.objects().all(|id| bits(world(&loaded, id)) == bits(world(&wanted, id))));
+        assert!(
+            wanted
+                .objects()
+                .all(|id| bits(world(&loaded, id)) == bits(world(&wanted, id)))
+        );
         let sword = ObjectId::from_bits(3 << 32);
         assert_at(&loaded, sword, [10.5, 2.25, 0.0]);
-        assert_eq!(loaded.flags(sword)?, (Flags::DEFAULT - Flags::VISIBLE) | Flags::HIGHLIGHT);
+        assert_eq!(
+            loaded.flags(sword)?,
+            (Flags::DEFAULT - Flags::VISIBLE) | Flags::HIGHLIGHT
+        );
         assert_eq!(loaded.attribute(sword)?, Some(Load(7)));
     }
     Ok(())
@@ -106,11 +190,22 @@ fn dead_ids_stay_dead_and_a_skeleton_is_stored_once() -> Test {
 fn any_number_survives_text() -> Test {
     let (mut scene, mut rng) = (Scene::new(), fastrand::Rng::with_seed(1));
     let edges = [7.038531e-26, -0.0, f32::MAX, f32::MIN_POSITIVE, 1e-45];
-    let numbers: Vec<_> =
-        edges.into_iter().chain((0..120_000).map(|_| f32::from_bits(rng.u32(..)))).filter(|x| x.is_finite()).collect();
-    numbers.as_chunks().0.iter().try_for_each(|twelve| scene.spawn(Affine3A::from_cols_array(twelve)).map(drop))?;
+    let numbers: Vec<_> = edges
+        .into_iter()
+        .chain((0..120_000).map(|_| f32::from_bits(rng.u32(..))))
+        .filter(|x| x.is_finite())
+        .collect();
+    numbers
+        .as_chunks()
+        .0
+        .iter()
+        .try_for_each(|twelve| scene.spawn(Affine3A::from_cols_array(twelve)).map(drop))?;
     let loaded = Scene::from_json(scene.to_json()?)?;
-    assert!(scene.objects().all(|id| bits(loaded.local(id).unwrap()) == bits(scene.local(id).unwrap())));
+    assert!(
+        scene
+            .objects()
+            .all(|id| bits(loaded.local(id).unwrap()) == bits(scene.local(id).unwrap()))
+    );
     Ok(())
 }
 
@@ -119,7 +214,10 @@ fn a_file_as_editors_leave_it_reads_like_the_clean_one() -> Test {
     let clean = everything()?.to_json()?;
     let mut json: Value = serde_json::from_str(JSON_V1)?;
     // How a user's own attribute reads its numbers is up to that type.
-    json["objects"][0]["attributes"].as_object_mut().unwrap().remove("load");
+    json["objects"][0]["attributes"]
+        .as_object_mut()
+        .unwrap()
+        .remove("load");
     for text in edited(&json) {
         let mut scene = Scene::from_json(text)?;
         scene.set_attribute(ObjectId::from_bits(1 << 32 | 2), Load(7))?;
@@ -131,11 +229,18 @@ fn a_file_as_editors_leave_it_reads_like_the_clean_one() -> Test {
 #[test]
 fn links_point_into_each_copy() -> Test {
     let mut saved = Scene::new();
-    let body = character(&mut saved, at(10.0, 0.0, 0.0), &limb(&[("hand", at(0.5, 1.4, 0.0))]));
+    let body = character(
+        &mut saved,
+        at(10.0, 0.0, 0.0),
+        &limb(&[("hand", at(0.5, 1.4, 0.0))]),
+    );
     let sword = attach(&mut saved, Binder::to(body).bone("hand"), at(0.0, 0.1, 0.0));
     let (prefab, mut scene) = (Prefab::from_json(saved.to_json()?)?, Scene::new());
     spawn::<3>(&mut scene);
-    let (first, second) = (scene.add_prefab(&prefab)?.ids, scene.add_prefab(&prefab)?.ids);
+    let (first, second) = (
+        scene.add_prefab(&prefab)?.ids,
+        scene.add_prefab(&prefab)?.ids,
+    );
     scene.set_local(second[&body], at(20.0, 0.0, 0.0))?;
     assert_eq!(scene.len(), 7);
     assert_at(&scene, first[&sword], [10.5, 1.5, 0.0]);
@@ -158,12 +263,19 @@ fn edges_that_led_outside_are_reported_and_can_be_made_again() -> Test {
     // In a new scene, the copies take the very ids that were outside.
     let mut other = Scene::new();
     let added = other.add_prefab(&Prefab::from_json(&text)?)?;
-    assert_eq!(other.binder(added.ids[&barrel])?, Some(Binder::to(added.ids[&turret])));
+    assert_eq!(
+        other.binder(added.ids[&barrel])?,
+        Some(Binder::to(added.ids[&turret]))
+    );
 
     let Added { ids, cuts, .. } = scene.add_prefab(&Prefab::from_json(&text)?)?;
     assert_eq!((ids.len(), cuts.len()), (2, 2));
-    assert_eq!((cuts[1].channel_binders[0].source, cuts[1].group), (team, Some(tank)));
-    cuts.into_iter().try_for_each(|cut| scene.bind(cut.object, cut.binder.unwrap(), Place::KeepLocal))?;
+    assert_eq!(
+        (cuts[1].channel_binders[0].source, cuts[1].group),
+        (team, Some(tank))
+    );
+    cuts.into_iter()
+        .try_for_each(|cut| scene.bind(cut.object, cut.binder.unwrap(), Place::KeepLocal))?;
     assert_eq!(world(&scene, ids[&barrel]), world(&scene, barrel));
     Ok(())
 }
@@ -195,7 +307,10 @@ fn saving_an_unregistered_type_fails_and_names_it() -> Test {
         assert_fails(scene.to_json(), &["Secret", "not registered"]);
         assert!(postcard::to_stdvec(&scene).is_err());
     }
-    assert_fails(register_attribute::<Secret>("material"), &["Secret", "Material"]);
+    assert_fails(
+        register_attribute::<Secret>("material"),
+        &["Secret", "Material"],
+    );
     Ok(())
 }
 
@@ -213,22 +328,68 @@ fn assert_refused(path: &str, value: Value, parts: &[&str]) {
 #[test]
 fn a_broken_file_names_the_cause() {
     assert_refused("/bindery", json!(2), &["version 2 is newer"]);
-    assert_fails(Scene::from_json(r#"{"objects": {"new": "shape"}, "bindery": 2}"#), &["version 2 is newer"]);
-    assert_refused("/objects/3/binder/base/anchor/object", json!("2v3"), &["0v3", "2v3", "not in the file"]);
-    assert_refused("/objects/3/binder/base/anchor/bone", json!({"name": "grap"}), &["0v3", "did you mean \"grip\""]);
-    assert_refused("/objects/0/binder", json!({"base": {"anchor": {"object": "0v3"}}}), &["cycle", "0v3 on 2v1"]);
-    assert_refused("/objects/0/local/0", Value::Null, &["objects[0].local", "null"]);
+    assert_fails(
+        Scene::from_json(r#"{"objects": {"new": "shape"}, "bindery": 2}"#),
+        &["version 2 is newer"],
+    );
+    assert_refused(
+        "/objects/3/binder/base/anchor/object",
+        json!("2v3"),
+        &["0v3", "2v3", "not in the file"],
+    );
+    assert_refused(
+        "/objects/3/binder/base/anchor/bone",
+        json!({"name": "grap"}),
+        &["0v3", "did you mean \"grip\""],
+    );
+    assert_refused(
+        "/objects/0/binder",
+        json!({"base": {"anchor": {"object": "0v3"}}}),
+        &["cycle", "0v3 on 2v1"],
+    );
+    assert_refused(
+        "/objects/0/local/0",
+        Value::Null,
+        &["objects[0].local", "null"],
+    );
     for number in ["NaN", "-Infinity"] {
-        assert_fails(Scene::from_json(JSON_V1.replacen("10.0", number, 1)), &["NaN or infinity at line"]);
+        assert_fails(
+            Scene::from_json(JSON_V1.replacen("10.0", number, 1)),
+            &["NaN or infinity at line"],
+        );
     }
-    assert_refused("/objects/0/pose/skeleton", json!(1), &["2v1", "no skeleton 1"]);
+    assert_refused(
+        "/objects/0/pose/skeleton",
+        json!(1),
+        &["2v1", "no skeleton 1"],
+    );
     assert_refused("/objects/0/pose/bones", json!([]), &["2v1", "expected 3"]);
-    assert_refused("/objects/0/pose/bones/1/model_space", json!(true), &["2v1", "model space"]);
-    assert_refused("/objects/0/attributes", json!({"lode": 1}), &["\"lode\"", "not registered"]);
-    assert_refused("/objects/0/attributes/view_distance/from_setter", json!(-1), &["ViewDistance", "2v1"]);
-    assert_refused("/objects/1", json!({"id": "3v1", "locale": []}), &["objects[1]", "unknown field `locale`"]);
+    assert_refused(
+        "/objects/0/pose/bones/1/model_space",
+        json!(true),
+        &["2v1", "model space"],
+    );
+    assert_refused(
+        "/objects/0/attributes",
+        json!({"lode": 1}),
+        &["\"lode\"", "not registered"],
+    );
+    assert_refused(
+        "/objects/0/attributes/view_distance/from_setter",
+        json!(-1),
+        &["ViewDistance", "2v1"],
+    );
+    assert_refused(
+        "/objects/1",
+        json!({"id": "3v1", "locale": []}),
+        &["objects[1]", "unknown field `locale`"],
+    );
     assert_refused("/objects/1/id", json!("2v1"), &["two", "2v1"]);
-    assert_refused("/skeletons/0/bones/0/parent", json!(1), &["skeletons[0]", "cycle"]);
+    assert_refused(
+        "/skeletons/0/bones/0/parent",
+        json!(1),
+        &["skeletons[0]", "cycle"],
+    );
 }
 
 #[test]
@@ -236,9 +397,19 @@ fn nan_in_a_binary_file_is_refused_wherever_it_stands() {
     register();
     let mut tried = 0;
     for number in [10f32, 0.25, 0.5, 3.0, 50.0] {
-        for at in (0..POSTCARD_V1.len()).filter(|&at| POSTCARD_V1[at..].starts_with(&number.to_le_bytes())) {
-            let bytes = [&POSTCARD_V1[..at], &f32::NAN.to_le_bytes(), &POSTCARD_V1[at + 4..]].concat();
-            assert!(postcard::from_bytes::<Scene>(&bytes).is_err(), "NaN for {number} at byte {at}");
+        for at in (0..POSTCARD_V1.len())
+            .filter(|&at| POSTCARD_V1[at..].starts_with(&number.to_le_bytes()))
+        {
+            let bytes = [
+                &POSTCARD_V1[..at],
+                &f32::NAN.to_le_bytes(),
+                &POSTCARD_V1[at + 4..],
+            ]
+            .concat();
+            assert!(
+                postcard::from_bytes::<Scene>(&bytes).is_err(),
+                "NaN for {number} at byte {at}"
+            );
             tried += 1;
         }
     }
@@ -248,10 +419,16 @@ fn nan_in_a_binary_file_is_refused_wherever_it_stands() {
 #[test]
 fn a_file_cut_off_anywhere_is_an_error() {
     register();
-    (0..JSON_V1.trim_end().len())
-        .step_by(7)
-        .for_each(|length| assert_fails(Scene::from_json(&JSON_V1.as_bytes()[..length]), &["cut off"]));
-    assert!((0..POSTCARD_V1.len()).all(|length| postcard::from_bytes::<Scene>(&POSTCARD_V1[..length]).is_err()));
+    (0..JSON_V1.trim_end().len()).step_by(7).for_each(|length| {
+        assert_fails(
+            Scene::from_json(&JSON_V1.as_bytes()[..length]),
+            &["cut off"],
+        )
+    });
+    assert!(
+        (0..POSTCARD_V1.len())
+            .all(|length| postcard::from_bytes::<Scene>(&POSTCARD_V1[..length]).is_err())
+    );
 }
 
 #[test]

@@ -14,9 +14,16 @@ fn a_despawned_id_stays_an_error() -> Test {
     scene.despawn(old)?;
     let [new] = spawn(&mut scene);
     assert_eq!(scene.set_local(old, ORIGIN), Err(Error::NoSuchObject(old)));
-    assert_eq!(scene.set_locals(&[old], &[ORIGIN]), Err(Error::NoSuchObject(old)));
+    assert_eq!(
+        scene.set_locals(&[old], &[ORIGIN]),
+        Err(Error::NoSuchObject(old))
+    );
     assert_eq!(ObjectId::from_bits(new.to_bits()), new);
-    assert!([0, 2 << 32, u64::MAX].into_iter().all(|bits| !scene.contains(ObjectId::from_bits(bits))));
+    assert!(
+        [0, 2 << 32, u64::MAX]
+            .into_iter()
+            .all(|bits| !scene.contains(ObjectId::from_bits(bits)))
+    );
     Ok(())
 }
 
@@ -24,7 +31,14 @@ fn a_despawned_id_stays_an_error() -> Test {
 #[test]
 fn transforms_convert_to_and_from_mint() -> Test {
     let mut scene = Scene::new();
-    let object = scene.spawn(Transform::from_translation(mint::Vector3 { x: 1.0, y: 2.0, z: 3.0 }.into()))?;
+    let object = scene.spawn(Transform::from_translation(
+        mint::Vector3 {
+            x: 1.0,
+            y: 2.0,
+            z: 3.0,
+        }
+        .into(),
+    ))?;
     let matrix: mint::ColumnMatrix4<f32> = glam::Mat4::from(scene.world(object)?).into();
     assert_eq!(matrix.w, [1.0, 2.0, 3.0, 1.0].into());
     Ok(())
@@ -39,14 +53,26 @@ fn a_pose_moves_only_what_is_on_bones() -> Test {
     let [follower] = spawn(&mut scene);
     scene.bind_channels(follower, hero, Flags::VISIBLE)?;
     scene.update();
-    let lists = |changes: Changes| [sorted(changes.moved()), sorted(changes.posed()), sorted(changes.changed())];
+    let lists = |changes: Changes| {
+        [
+            sorted(changes.moved()),
+            sorted(changes.posed()),
+            sorted(changes.changed()),
+        ]
+    };
 
     scene.set_pose(hero, &[at(1.0, 0.0, 0.0)])?;
     assert_eq!(lists(scene.update()), [vec![sword], vec![hero], vec![]]);
     scene.set_local(hero, at(1.0, 0.0, 0.0))?;
-    assert_eq!(lists(scene.update()), [vec![hero, sword, plate], vec![hero], vec![]]);
+    assert_eq!(
+        lists(scene.update()),
+        [vec![hero, sword, plate], vec![hero], vec![]]
+    );
     scene.hide(hero)?;
-    assert_eq!(lists(scene.update()), [vec![], vec![], vec![hero, sword, plate, follower]]);
+    assert_eq!(
+        lists(scene.update()),
+        [vec![], vec![], vec![hero, sword, plate, follower]]
+    );
     assert!(scene.update().is_empty());
     Ok(())
 }
@@ -60,7 +86,10 @@ fn old_changes_never_name_a_slots_new_owner() -> Test {
     let [new] = spawn(&mut scene);
     assert!(scene.changes().is_empty());
     let changes = scene.update();
-    assert_eq!([sorted(changes.removed()), sorted(changes.spawned())], [[old], [new]]);
+    assert_eq!(
+        [sorted(changes.removed()), sorted(changes.spawned())],
+        [[old], [new]]
+    );
     Ok(())
 }
 
@@ -76,7 +105,10 @@ fn a_rollback_tells_a_renderer_what_to_redo() -> Test {
     scene.update();
     scene.clone_from(&snapshot);
     let changes = scene.update();
-    assert_eq!([sorted(changes.removed()), sorted(changes.spawned())], [[born], [dies]]);
+    assert_eq!(
+        [sorted(changes.removed()), sorted(changes.spawned())],
+        [[born], [dies]]
+    );
     assert_eq!(sorted(changes.moved()), [stays, dies]);
     assert_at(&scene, stays, [0.0; 3]);
     Ok(())

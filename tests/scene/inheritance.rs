@@ -6,7 +6,11 @@ use bindery::*;
 use crate::common::*;
 
 fn with(scene: &Scene, flag: Flags) -> Vec<ObjectId> {
-    sorted(scene.objects().filter(|&id| scene.flags(id).unwrap().contains(flag)))
+    sorted(
+        scene
+            .objects()
+            .filter(|&id| scene.flags(id).unwrap().contains(flag)),
+    )
 }
 
 #[test]
@@ -59,7 +63,10 @@ fn a_sword_takes_place_highlight_and_view_distance_from_three_objects() -> Test 
     for holder in [back, hand] {
         scene.bind(sword, Binder::to(holder), Place::Snap)?;
         assert_eq!(scene.flags(sword)?, Flags::DEFAULT | Flags::HIGHLIGHT);
-        assert_eq!(scene.flag_supplier(sword, Flags::HIGHLIGHT)?, Some(selection));
+        assert_eq!(
+            scene.flag_supplier(sword, Flags::HIGHLIGHT)?,
+            Some(selection)
+        );
         assert_eq!(scene.attribute_supplier::<ViewDistance>(sword)?, Some(room));
         assert_eq!(sorted(scene.sources(sword)?), [holder, selection, room]);
     }
@@ -73,14 +80,45 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
     let mut scene = Scene::new();
     let [body] = spawn(&mut scene);
     let sword = attach(&mut scene, Binder::to(body), ORIGIN);
-    let head = attach(&mut scene, Binder::to(body).also(Channels::of::<Material>()), ORIGIN);
-    let shared =
-        Material { shader: Some(Handle(1)), texture: Some(Handle(2)), tint: Vec4::splat(0.5), ..Material::EMPTY };
+    let head = attach(
+        &mut scene,
+        Binder::to(body).also(Channels::of::<Material>()),
+        ORIGIN,
+    );
+    let shared = Material {
+        shader: Some(Handle(1)),
+        texture: Some(Handle(2)),
+        tint: Vec4::splat(0.5),
+        ..Material::EMPTY
+    };
     scene.set_attribute(body, shared)?;
-    scene.set_attribute(head, Material { texture: Some(Handle(3)), tint: Vec4::splat(0.5), ..Material::EMPTY })?;
+    scene.set_attribute(
+        head,
+        Material {
+            texture: Some(Handle(3)),
+            tint: Vec4::splat(0.5),
+            ..Material::EMPTY
+        },
+    )?;
     assert_eq!(scene.attribute::<Material>(sword)?, None);
-    assert_eq!(scene.attribute(head)?, Some(Material { texture: Some(Handle(3)), tint: Vec4::splat(0.25), ..shared }));
-    assert_fails(scene.set_attribute(head, Material { tint: Vec4::NAN, ..shared }), &["Material", &head.to_string()]);
+    assert_eq!(
+        scene.attribute(head)?,
+        Some(Material {
+            texture: Some(Handle(3)),
+            tint: Vec4::splat(0.25),
+            ..shared
+        })
+    );
+    assert_fails(
+        scene.set_attribute(
+            head,
+            Material {
+                tint: Vec4::NAN,
+                ..shared
+            },
+        ),
+        &["Material", &head.to_string()],
+    );
     Ok(())
 }
 
@@ -115,6 +153,9 @@ fn clip_rectangles_intersect() -> Test {
     let list = attach(&mut scene, Binder::to(window), ORIGIN);
     scene.set_attribute(window, ClipRect(Rect::from_xywh(0.0, 0.0, 10.0, 10.0)))?;
     scene.set_attribute(list, ClipRect(Rect::from_xywh(5.0, -5.0, 10.0, 10.0)))?;
-    assert_eq!(scene.attribute(list)?, Some(ClipRect(Rect::from_xywh(5.0, 0.0, 5.0, 5.0))));
+    assert_eq!(
+        scene.attribute(list)?,
+        Some(ClipRect(Rect::from_xywh(5.0, 0.0, 5.0, 5.0)))
+    );
     Ok(())
 }

@@ -11,17 +11,30 @@ fn random(rng: &mut Rng) -> Transform {
 }
 
 /// Trees of 50, in which one object in `odd` is a character, a blend or the like.
-fn forest(rng: &mut Rng, layout: fn(&mut Rng, &mut [ObjectId]), odd: u32) -> Result<(Scene, Vec<ObjectId>)> {
+fn forest(
+    rng: &mut Rng,
+    layout: fn(&mut Rng, &mut [ObjectId]),
+    odd: u32,
+) -> Result<(Scene, Vec<ObjectId>)> {
     let mut scene = Scene::new();
-    let mut ids = (0..40_000).map(|_| scene.spawn(ORIGIN)).collect::<Result<Vec<_>>>()?;
+    let mut ids = (0..40_000)
+        .map(|_| scene.spawn(ORIGIN))
+        .collect::<Result<Vec<_>>>()?;
     layout(rng, &mut ids);
     for (index, &id) in ids.iter().enumerate().filter(|(index, _)| index % 50 != 0) {
-        let (source, far) = (ids[rng.usize(index / 50 * 50..index)], ids[rng.usize(..index) / 50 * 50]);
+        let (source, far) = (
+            ids[rng.usize(index / 50 * 50..index)],
+            ids[rng.usize(..index) / 50 * 50],
+        );
         let binder = match rng.u32(..odd * 6) {
             0 => Binder::blend([BlendSource::new(source, 1.0), BlendSource::new(far, 0.5)]),
             1 => Binder::custom(Centroid(f32::NAN), [source]),
-            2 => scene.bind_channels(id, far, Channels::FLAGS | Channels::of::<Load>()).map(|()| Binder::to(source))?,
-            3..6 => scene.set_skeleton(id, &SKELETONS[0]).map(|()| Binder::to(source))?,
+            2 => scene
+                .bind_channels(id, far, Channels::FLAGS | Channels::of::<Load>())
+                .map(|()| Binder::to(source))?,
+            3..6 => scene
+                .set_skeleton(id, &SKELETONS[0])
+                .map(|()| Binder::to(source))?,
             _ if scene.skeleton(source)?.is_some() => Binder::to(source).bone("grip"),
             _ => Binder::to(source),
         };
@@ -33,34 +46,72 @@ fn forest(rng: &mut Rng, layout: fn(&mut Rng, &mut [ObjectId]), odd: u32) -> Res
 type Reads = Vec<([u32; 12], Flags, Option<Load>, Vec<[u32; 12]>)>;
 
 fn reads(scene: &Scene) -> Reads {
-    let bones = |id| scene.bone_worlds(id).into_iter().flatten().map(bits).collect();
+    let bones = |id| {
+        scene
+            .bone_worlds(id)
+            .into_iter()
+            .flatten()
+            .map(bits)
+            .collect()
+    };
     scene
         .objects()
-        .map(|id| (bits(scene.world(id).unwrap()), scene.flags(id).unwrap(), scene.attribute(id).unwrap(), bones(id)))
+        .map(|id| {
+            (
+                bits(scene.world(id).unwrap()),
+                scene.flags(id).unwrap(),
+                scene.attribute(id).unwrap(),
+                bones(id),
+            )
+        })
         .collect()
 }
 
 /// Returns the last reads and the failures, after checking that no update changed a read.
 fn play(seed: u64) -> Result<(Reads, Vec<ObjectId>)> {
-    let layouts: [fn(&mut Rng, &mut [ObjectId]); 3] = [|_, _| {}, |_, ids| ids.reverse(), |rng, ids| rng.shuffle(ids)];
+    let layouts: [fn(&mut Rng, &mut [ObjectId]); 3] = [
+        |_, _| {},
+        |_, ids| ids.reverse(),
+        |rng, ids| rng.shuffle(ids),
+    ];
     let rng = &mut Rng::with_seed(seed);
-    let (mut scene, ids) = forest(rng, layouts[seed as usize % 3], if seed < 3 { 20 } else { 3000 })?;
-    let characters = sorted(ids.iter().copied().filter(|&id| scene.skeleton(id).unwrap().is_some()));
+    let (mut scene, ids) = forest(
+        rng,
+        layouts[seed as usize % 3],
+        if seed < 3 { 20 } else { 3000 },
+    )?;
+    let characters = sorted(
+        ids.iter()
+            .copied()
+            .filter(|&id| scene.skeleton(id).unwrap().is_some()),
+    );
     let mut failed = Vec::new();
     for stride in [1, 50, 50, 100, 37, 4001, 1] {
         let mut written: Vec<_> = ids.iter().copied().step_by(stride).collect();
         if stride == 1 && failed.is_empty() {
             written.sort();
         }
-        scene.set_locals(&written, &written.iter().map(|_| random(rng)).collect::<Vec<_>>())?;
-        scene.set_poses(&characters, &characters.iter().map(|_| [random(rng), random(rng)]).collect::<Vec<_>>())?;
+        scene.set_locals(
+            &written,
+            &written.iter().map(|_| random(rng)).collect::<Vec<_>>(),
+        )?;
+        scene.set_poses(
+            &characters,
+            &characters
+                .iter()
+                .map(|_| [random(rng), random(rng)])
+                .collect::<Vec<_>>(),
+        )?;
         for &id in written.iter().step_by(2) {
             scene.set_flags(id, Flags::VISIBLE, rng.bool())?;
             scene.set_attribute(id, Load(rng.i32(0..9)))?;
         }
         let fresh = reads(&scene);
         failed.extend(scene.update().failed());
-        assert!(fresh == reads(&scene), "an update changed a read, with seed {seed} and stride {stride}");
+        assert!(
+            fresh == reads(&scene),
+            "an update changed a read, with seed {seed} and stride {stride}"
+        );
     }
     scene.check_invariants();
     Ok((reads(&scene), failed))
@@ -78,7 +129,13 @@ fn updates_give_the_bits_of_fresh_reads_in_any_spawn_order() -> Test {
 #[test]
 fn any_number_of_threads_gives_the_same_bits() -> Test {
     for seed in [0, 1, 3] {
-        let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| play(seed));
+        let on = |threads| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap()
+                .install(|| play(seed))
+        };
         let alone = on(1)?;
         assert!(on(2)? == alone && on(5)? == alone);
     }
@@ -90,9 +147,14 @@ fn a_large_bulk_write_fails_whole_and_lets_the_last_repeat_win() -> Test {
     let mut scene = Scene::new();
     let skeleton = limb(&[("", ORIGIN); 64]);
     let mut ids: Vec<_> = (0..70_000).map(|_| scene.spawn(ORIGIN).unwrap()).collect();
-    ids[..1000].iter().try_for_each(|&id| scene.set_skeleton(id, &skeleton))?;
+    ids[..1000]
+        .iter()
+        .try_for_each(|&id| scene.set_skeleton(id, &skeleton))?;
     scene.update();
-    let (mut locals, mut poses) = (vec![at(1.0, 0.0, 0.0); ids.len()], vec![[at(1.0, 0.0, 0.0); 64]; 1000]);
+    let (mut locals, mut poses) = (
+        vec![at(1.0, 0.0, 0.0); ids.len()],
+        vec![[at(1.0, 0.0, 0.0); 64]; 1000],
+    );
     (locals[69_990].scale.y, poses[998][63].scale.y) = (f32::NAN, f32::NAN);
     assert_fails(scene.set_locals(&ids, &locals), &["69990v1"]);
     assert_fails(scene.set_poses(&ids[..1000], &poses), &["998v1", "#63"]);
@@ -103,6 +165,9 @@ fn a_large_bulk_write_fails_whole_and_lets_the_last_repeat_win() -> Test {
     scene.set_poses(&ids[..1000], &poses)?;
     assert_eq!(scene.update().moved().count(), 69_999);
     assert_near(scene.bone_world(ids[3], 63)?.translation, [66.0, 0.0, 0.0]);
-    assert_near(scene.bone_world(ids[998], 63)?.translation, [64.0, 0.0, 0.0]);
+    assert_near(
+        scene.bone_world(ids[998], 63)?.translation,
+        [64.0, 0.0, 0.0],
+    );
     Ok(())
 }

@@ -10,12 +10,26 @@ use crate::common::*;
 /// Uses every kind of storage. Returns a character, a prop and a blend.
 fn furnished(scene: &mut Scene) -> [ObjectId; 3] {
     let [hero, coat] = [0, 2].map(|skeleton| character(scene, ORIGIN, &SKELETONS[skeleton]));
-    scene.bind(coat, Binder::to(hero).share_pose(), Place::Snap).unwrap();
+    scene
+        .bind(coat, Binder::to(hero).share_pose(), Place::Snap)
+        .unwrap();
     let sword = attach(scene, Binder::to(hero).bone("grip"), ORIGIN);
-    let blend = attach(scene, Binder::blend([hero, coat, sword].map(|id| BlendSource::new(id, 1.0))), ORIGIN);
-    let custom = attach(scene, Binder::custom(Centroid(1.0), [blend; 20]).aim(Aim::at(hero)), ORIGIN);
-    scene.bind_channels(custom, sword, Channels::of::<Load>()).unwrap();
-    scene.set_drawable(custom, Drawable::new(Handle(1))).unwrap();
+    let blend = attach(
+        scene,
+        Binder::blend([hero, coat, sword].map(|id| BlendSource::new(id, 1.0))),
+        ORIGIN,
+    );
+    let custom = attach(
+        scene,
+        Binder::custom(Centroid(1.0), [blend; 20]).aim(Aim::at(hero)),
+        ORIGIN,
+    );
+    scene
+        .bind_channels(custom, sword, Channels::of::<Load>())
+        .unwrap();
+    scene
+        .set_drawable(custom, Drawable::new(Handle(1)))
+        .unwrap();
     [hero, sword, blend]
 }
 
@@ -39,7 +53,10 @@ fn a_steady_frame_allocates_nothing() {
         Ok(())
     };
     (0..12).try_for_each(&mut frame).unwrap();
-    assert_eq!(measure(|| (12..24).try_for_each(&mut frame).unwrap()).count_total, 0);
+    assert_eq!(
+        measure(|| (12..24).try_for_each(&mut frame).unwrap()).count_total,
+        0
+    );
 }
 
 #[test]
@@ -58,7 +75,10 @@ fn a_rollback_allocates_nothing_once_capacities_suffice() {
         furnished(&mut scene);
         scene.update();
         let allocations = measure(|| scene.clone_from(&snapshot)).count_total;
-        assert!(round < 2 || allocations == 0, "{allocations} in round {round}");
+        assert!(
+            round < 2 || allocations == 0,
+            "{allocations} in round {round}"
+        );
     }
 }
 
@@ -71,7 +91,12 @@ fn a_soak_of_random_calls_keeps_the_invariants_and_memory_flat() {
     let mut ids = Vec::from(spawn::<1>(&mut scene));
     let mut run = |calls: usize| {
         for step in 1..=calls {
-            let call = Dice { rng, scene: &scene, ids: &ids }.call(scene.len() < 300);
+            let call = Dice {
+                rng,
+                scene: &scene,
+                ids: &ids,
+            }
+            .call(scene.len() < 300);
             if let Ok(Outcome::Spawned(id)) = Call::apply(call, &mut scene) {
                 ids.push(id);
             }

@@ -10,7 +10,11 @@ fn a_prop_does_not_trail_by_a_frame() -> Test {
     let mut scene = Scene::new();
     let [gem, sword, body] = spawn(&mut scene);
     scene.set_skeleton(body, &limb(&[("hand", at(0.5, 1.0, 0.0))]))?;
-    scene.bind(sword, Binder::to(body).bone("hand"), Place::At(at(0.0, 0.2, 0.0)))?;
+    scene.bind(
+        sword,
+        Binder::to(body).bone("hand"),
+        Place::At(at(0.0, 0.2, 0.0)),
+    )?;
     scene.bind(gem, Binder::to(sword), Place::At(at(0.0, 1.0, 0.0)))?;
     scene.update();
     scene.set_local(body, at(0.1, 0.0, 0.0))?;
@@ -23,8 +27,11 @@ fn a_prop_does_not_trail_by_a_frame() -> Test {
 #[test]
 fn a_prop_is_placed_before_any_pose_is_set() {
     let mut scene = Scene::new();
-    let body =
-        character(&mut scene, at(10.0, 0.0, 0.0), &limb(&[("hip", at(0.0, 1.0, 0.0)), ("hand", at(0.5, 0.4, 0.0))]));
+    let body = character(
+        &mut scene,
+        at(10.0, 0.0, 0.0),
+        &limb(&[("hip", at(0.0, 1.0, 0.0)), ("hand", at(0.5, 0.4, 0.0))]),
+    );
     let sword = attach(&mut scene, Binder::to(body).bone("hand"), ORIGIN);
     assert_at(&scene, sword, [10.5, 1.4, 0.0]);
 }
@@ -34,23 +41,34 @@ fn keeping_the_world_never_reads_an_old_transform() -> Test {
     let mut scene = Scene::new();
     let [the_crate] = spawn(&mut scene);
     scene.set_local(the_crate, at(5.0, 0.0, 3.0).with_rotation(ry(90.0)))?;
-    let [unbound, released] = [(); 2].map(|()| attach(&mut scene, Binder::to(the_crate), at(1.0, 0.0, 0.0)));
+    let [unbound, released] =
+        [(); 2].map(|()| attach(&mut scene, Binder::to(the_crate), at(1.0, 0.0, 0.0)));
     scene.unbind(unbound)?;
     assert_eq!(scene.despawn(the_crate)?.released(), [released]);
     for shard in [unbound, released] {
-        assert_same(world(&scene, shard), at(5.0, 0.0, 2.0).with_rotation(ry(90.0)));
+        assert_same(
+            world(&scene, shard),
+            at(5.0, 0.0, 2.0).with_rotation(ry(90.0)),
+        );
     }
     Ok(())
 }
 
 #[test]
 fn an_ik_target_is_ready_in_the_same_frame() -> Test {
-    let skeleton = Skeleton::builder().bone("right", None, ORIGIN).bone("left", None, ORIGIN).build()?;
+    let skeleton = Skeleton::builder()
+        .bone("right", None, ORIGIN)
+        .bone("left", None, ORIGIN)
+        .build()?;
     let mut scene = Scene::new();
     let body = character(&mut scene, ORIGIN, &skeleton);
     let rifle = attach(&mut scene, Binder::to(body).bone("right"), ORIGIN);
     let foregrip = attach(&mut scene, Binder::to(rifle), at(0.0, 0.0, -0.4));
-    let watch = attach(&mut scene, Binder::to(body).bone("left"), at(0.0, 0.05, 0.0));
+    let watch = attach(
+        &mut scene,
+        Binder::to(body).bone("left"),
+        at(0.0, 0.05, 0.0),
+    );
     scene.update();
     scene.set_bone(body, "right", at(0.3, 1.4, 0.0).with_rotation(ry(90.0)))?;
     let target = scene.world(foregrip)?.translation;
@@ -63,13 +81,25 @@ fn an_ik_target_is_ready_in_the_same_frame() -> Test {
 #[test]
 fn keeping_the_world_keeps_shear() -> Test {
     let mut scene = Scene::new();
-    let (source, mirror) =
-        (scene.spawn(scaled(2.0, 1.0, 1.0))?, scene.spawn(scaled(-3.0, 1.0, 0.5).with_rotation(rx(30.0)))?);
-    let prop = attach(&mut scene, Binder::to(source), ORIGIN.with_rotation(rz(45.0)));
+    let (source, mirror) = (
+        scene.spawn(scaled(2.0, 1.0, 1.0))?,
+        scene.spawn(scaled(-3.0, 1.0, 0.5).with_rotation(rx(30.0)))?,
+    );
+    let prop = attach(
+        &mut scene,
+        Binder::to(source),
+        ORIGIN.with_rotation(rz(45.0)),
+    );
     let check = |scene: &Scene| {
         let root = std::f32::consts::SQRT_2;
-        assert_near(world(scene, prop).transform_point3(Vec3::X), [root, root / 2.0, 0.0]);
-        assert_near(world(scene, prop).transform_point3(Vec3::Y), [-root, root / 2.0, 0.0]);
+        assert_near(
+            world(scene, prop).transform_point3(Vec3::X),
+            [root, root / 2.0, 0.0],
+        );
+        assert_near(
+            world(scene, prop).transform_point3(Vec3::Y),
+            [-root, root / 2.0, 0.0],
+        );
     };
     scene.unbind(prop)?;
     check(&scene);
@@ -80,7 +110,9 @@ fn keeping_the_world_keeps_shear() -> Test {
 
 #[test]
 fn a_bone_scaled_to_zero_keeps_its_rotation_and_refuses_a_solve() -> Test {
-    let gone = at(0.0, 1.0, 0.0).with_rotation(ry(90.0)).with_scale(Vec3::ZERO);
+    let gone = at(0.0, 1.0, 0.0)
+        .with_rotation(ry(90.0))
+        .with_scale(Vec3::ZERO);
     let bones = ["bone", "a", "b", "c", "tip"].map(|name| (name, ORIGIN));
     type Way = fn(&mut Scene, ObjectId, Transform) -> Result<()>;
     let ways: [Way; 3] = [
@@ -88,15 +120,28 @@ fn a_bone_scaled_to_zero_keeps_its_rotation_and_refuses_a_solve() -> Test {
         |scene, body, gone| scene.set_pose(body, &[gone, ORIGIN, ORIGIN, ORIGIN, ORIGIN]),
         |scene, body, gone| scene.set_bone(body, "bone", gone),
     ];
-    for (collapse, bone) in ways.into_iter().flat_map(|way| [(way, "bone"), (way, "tip")]) {
+    for (collapse, bone) in ways
+        .into_iter()
+        .flat_map(|way| [(way, "bone"), (way, "tip")])
+    {
         let mut scene = Scene::new();
         let body = character(&mut scene, ORIGIN, &limb(&bones));
         collapse(&mut scene, body, gone)?;
         let whole = attach(&mut scene, Binder::to(body).bone(bone), at(1.0, 0.0, 0.0));
-        let rigid = attach(&mut scene, Binder::to(body).bone(bone).follow(Follow::Rigid), at(1.0, 0.0, 0.0));
+        let rigid = attach(
+            &mut scene,
+            Binder::to(body).bone(bone).follow(Follow::Rigid),
+            at(1.0, 0.0, 0.0),
+        );
         assert_same(world(&scene, whole), gone);
-        assert_eq!(scene.bind(rigid, Binder::to(body).bone(bone), Place::KeepWorld), Err(Error::Singular(rigid)));
-        assert_same(world(&scene, rigid), at(0.0, 1.0, -1.0).with_rotation(ry(90.0)));
+        assert_eq!(
+            scene.bind(rigid, Binder::to(body).bone(bone), Place::KeepWorld),
+            Err(Error::Singular(rigid))
+        );
+        assert_same(
+            world(&scene, rigid),
+            at(0.0, 1.0, -1.0).with_rotation(ry(90.0)),
+        );
     }
     Ok(())
 }
@@ -106,9 +151,15 @@ fn singular_is_judged_by_shape_and_not_by_size() -> Test {
     let mut scene = Scene::new();
     let prop = scene.spawn(at(1.0, 2.0, 3.0))?;
     for size in [1e-15, 1e-4, 1e15] {
-        let (regular, flat) = (scene.spawn(scaled(size, size, size))?, scene.spawn(scaled(size, size, size * 1e-9))?);
+        let (regular, flat) = (
+            scene.spawn(scaled(size, size, size))?,
+            scene.spawn(scaled(size, size, size * 1e-9))?,
+        );
         scene.bind(prop, Binder::to(regular), Place::KeepWorld)?;
-        assert_eq!(scene.bind(prop, Binder::to(flat), Place::KeepWorld), Err(Error::Singular(prop)));
+        assert_eq!(
+            scene.bind(prop, Binder::to(flat), Place::KeepWorld),
+            Err(Error::Singular(prop))
+        );
         assert_same(world(&scene, prop), at(1.0, 2.0, 3.0));
     }
     Ok(())
@@ -120,11 +171,21 @@ fn a_rigs_unit_does_not_leak_into_props() {
     let body = character(
         &mut scene,
         scaled(2.0, 2.0, 2.0),
-        &limb(&[("root", scaled(0.01, 0.01, 0.01)), ("hand", at(50.0, 140.0, 0.0))]),
+        &limb(&[
+            ("root", scaled(0.01, 0.01, 0.01)),
+            ("hand", at(50.0, 140.0, 0.0)),
+        ]),
     );
     for (follow, y, length) in [(Follow::OwnerScale, 3.0, 2.0), (Follow::Rigid, 2.9, 1.0)] {
-        let sword = attach(&mut scene, Binder::to(body).bone("hand").follow(follow), at(0.0, 0.1, 0.0));
-        assert_same(world(&scene, sword), at(1.0, y, 0.0).with_scale(Vec3::splat(length)));
+        let sword = attach(
+            &mut scene,
+            Binder::to(body).bone("hand").follow(follow),
+            at(0.0, 0.1, 0.0),
+        );
+        assert_same(
+            world(&scene, sword),
+            at(1.0, y, 0.0).with_scale(Vec3::splat(length)),
+        );
     }
 }
 
@@ -135,7 +196,11 @@ fn detail_is_not_lost_far_away() -> Test {
     let sight = attach(&mut scene, Binder::to(ship), at(0.003, 0.0, 0.0));
     for follow in [Follow::Whole, Follow::Rigid] {
         let camera = attach(&mut scene, Binder::to(ship).follow(follow), ORIGIN);
-        assert!(scene.relative(sight, camera)?.abs_diff_eq(at(0.003, 0.0, 0.0).into(), 1e-6));
+        assert!(
+            scene
+                .relative(sight, camera)?
+                .abs_diff_eq(at(0.003, 0.0, 0.0).into(), 1e-6)
+        );
     }
     Ok(())
 }
@@ -147,12 +212,20 @@ fn nan_is_refused_by_name_and_changes_nothing() -> Test {
     let [other, body] = [(); 2].map(|()| character(&mut scene, ORIGIN, &skeleton));
     let prop = attach(
         &mut scene,
-        Binder::blend([BlendSource::new((body, "e"), 1.0), BlendSource::new((other, "a"), 1.0)]),
+        Binder::blend([
+            BlendSource::new((body, "e"), 1.0),
+            BlendSource::new((other, "a"), 1.0),
+        ]),
         ORIGIN,
     );
     scene.update();
     let no_length = ORIGIN.with_rotation(Quat::from_array([0.0; 4]));
-    for bad in [at(f32::NAN, 0.0, 0.0), scaled(1.0, 1.0, f32::INFINITY), ORIGIN.with_rotation(Quat::NAN), no_length] {
+    for bad in [
+        at(f32::NAN, 0.0, 0.0),
+        scaled(1.0, 1.0, f32::INFINITY),
+        ORIGIN.with_rotation(Quat::NAN),
+        no_length,
+    ] {
         let name = &[&*body.to_string(), "NaN"];
         assert_fails(scene.spawn(bad), &["NaN"]);
         assert_fails(scene.set_local(body, bad), name);
@@ -164,10 +237,16 @@ fn nan_is_refused_by_name_and_changes_nothing() -> Test {
             (five[place], ids[place]) = (bad, body);
             assert_fails(scene.set_locals(&ids, &five), name);
             assert_fails(scene.set_poses(&[other, body], &[[ORIGIN; 5], five]), name);
-            assert_fails(scene.set_model_pose(body, &five.map(Affine3A::from)), &[name[0], &skeleton.names()[place]]);
+            assert_fails(
+                scene.set_model_pose(body, &five.map(Affine3A::from)),
+                &[name[0], &skeleton.names()[place]],
+            );
         }
     }
-    assert_fails(scene.set_weights(prop, &[1.0, f32::NAN]), &[&prop.to_string(), "NaN"]);
+    assert_fails(
+        scene.set_weights(prop, &[1.0, f32::NAN]),
+        &[&prop.to_string(), "NaN"],
+    );
     assert!(scene.update().is_empty());
     assert_at(&scene, prop, [3.0, 0.0, 0.0]);
     Ok(())
@@ -191,17 +270,26 @@ fn bulk_writes_normalise_and_give_the_bits_of_single_ones() -> Test {
 #[test]
 fn looking_at_points_forward_or_leaves_the_rotation() {
     let eye = at(1.0, 0.0, 0.0).with_rotation(rx(10.0));
-    assert_same(eye.looking_at(Vec3::ZERO, Vec3::Y).into(), eye.with_rotation(ry(90.0)));
+    assert_same(
+        eye.looking_at(Vec3::ZERO, Vec3::Y).into(),
+        eye.with_rotation(ry(90.0)),
+    );
     assert_eq!(eye.looking_at(Vec3::X, Vec3::Y), eye);
 }
 
 #[test]
 fn an_overflow_is_never_stored_as_a_local() -> Test {
     let mut scene = Scene::new();
-    let (huge, tiny) = (scene.spawn(scaled(1e30, 1e30, 1e30))?, scene.spawn(scaled(1e-30, 1e-30, 1e-30))?);
+    let (huge, tiny) = (
+        scene.spawn(scaled(1e30, 1e30, 1e30))?,
+        scene.spawn(scaled(1e-30, 1e-30, 1e-30))?,
+    );
     let prop = attach(&mut scene, Binder::to(huge), at(1e30, 0.0, 0.0));
     assert_eq!(scene.unbind(prop), Err(Error::Overflow(prop)));
-    assert_eq!(scene.bind(huge, Binder::to(tiny), Place::KeepWorld), Err(Error::Overflow(huge)));
+    assert_eq!(
+        scene.bind(huge, Binder::to(tiny), Place::KeepWorld),
+        Err(Error::Overflow(huge))
+    );
     scene.despawn(huge)?;
     assert_same(scene.local(prop)?, at(1e30, 0.0, 0.0));
     Ok(())

@@ -14,7 +14,10 @@ fn a_bone_index_does_not_go_stale() -> Test {
     let sword = attach(&mut scene, Binder::to(body).bone(1), ORIGIN);
     scene.set_skeleton(body, &limb(&[("hip", UP), ("tail", UP), ("hand", UP)]))?;
     assert_at(&scene, sword, [0.0, 3.0, 0.0]);
-    assert_fails(scene.set_skeleton(body, &limb(&[("hip", UP)])), &[&format!("object {sword}"), "\"hand\""]);
+    assert_fails(
+        scene.set_skeleton(body, &limb(&[("hip", UP)])),
+        &[&format!("object {sword}"), "\"hand\""],
+    );
     assert_at(&scene, sword, [0.0, 3.0, 0.0]);
     Ok(())
 }
@@ -26,25 +29,55 @@ fn awkward_bone_names_stay_reachable() -> Test {
     let body = character(&mut scene, ORIGIN, &skeleton);
     let props = [0, 1, 2, 3].map(|bone| attach(&mut scene, Binder::to(body).bone(bone), ORIGIN));
     scene.set_skeleton(body, &skeleton.to_builder().socket("grip", 2, UP).build()?)?;
-    props.into_iter().zip([1.0, 2.0, 3.0, 4.0]).for_each(|(prop, y)| assert_at(&scene, prop, [0.0, y, 0.0]));
-    assert_near(scene.bone_world(body, "rig:Hand.R")?.translation, [0.0, 4.0, 0.0]);
+    props
+        .into_iter()
+        .zip([1.0, 2.0, 3.0, 4.0])
+        .for_each(|(prop, y)| assert_at(&scene, prop, [0.0, y, 0.0]));
+    assert_near(
+        scene.bone_world(body, "rig:Hand.R")?.translation,
+        [0.0, 4.0, 0.0],
+    );
     assert_fails(scene.bone_world(body, "tip"), &["ambiguous", "0 or 1"]);
-    assert_fails(scene.bone_world(body, "rig:hand.r"), &["did you mean \"rig:Hand.R\""]);
+    assert_fails(
+        scene.bone_world(body, "rig:hand.r"),
+        &["did you mean \"rig:Hand.R\""],
+    );
     assert_fails(scene.bone_world(body, ""), &["no bone"]);
     Ok(())
 }
 
 #[test]
 fn the_builder_takes_any_order_and_names_what_is_wrong() -> Test {
-    let base = || Skeleton::builder().socket("grip", "hand", UP).bone("hand", Some("hip"), UP);
+    let base = || {
+        Skeleton::builder()
+            .socket("grip", "hand", UP)
+            .bone("hand", Some("hip"), UP)
+    };
     let skeleton = base().bone("hip", None, UP).build()?;
     assert_eq!(skeleton.names(), ["hand", "hip", "grip"]);
-    assert_eq!([0, 1, 2].map(|bone| skeleton.parent(bone)), [Some(1), None, Some(0)]);
-    assert_fails(base().bone("hips", None, UP).build(), &["\"hip\"", "did you mean \"hips\""]);
+    assert_eq!(
+        [0, 1, 2].map(|bone| skeleton.parent(bone)),
+        [Some(1), None, Some(0)]
+    );
+    assert_fails(
+        base().bone("hips", None, UP).build(),
+        &["\"hip\"", "did you mean \"hips\""],
+    );
     assert_fails(base().bone("hip", Some("hand"), UP).build(), &["cycle"]);
-    assert_fails(base().bone("hip", Some("grip"), UP).build(), &["socket", "grip"]);
-    assert_fails(base().bone("hip", None, at(f32::NAN, 0.0, 0.0)).build(), &["\"hip\"", "NaN"]);
-    assert_fails((0..65_537).fold(Skeleton::builder(), |b, _| b.bone("", None, UP)).build(), &["limit is 65536"]);
+    assert_fails(
+        base().bone("hip", Some("grip"), UP).build(),
+        &["socket", "grip"],
+    );
+    assert_fails(
+        base().bone("hip", None, at(f32::NAN, 0.0, 0.0)).build(),
+        &["\"hip\"", "NaN"],
+    );
+    assert_fails(
+        (0..65_537)
+            .fold(Skeleton::builder(), |b, _| b.bone("", None, UP))
+            .build(),
+        &["limit is 65536"],
+    );
     Ok(())
 }
 
@@ -52,22 +85,35 @@ fn the_builder_takes_any_order_and_names_what_is_wrong() -> Test {
 fn all_three_ways_to_pose_agree_and_mix() -> Test {
     let mut scene = Scene::new();
     let skeleton = limb(&[("hip", UP), ("arm", UP), ("hand", UP)]);
-    let [by_local, by_model, by_bone] = [(); 3].map(|()| character(&mut scene, at(5.0, 0.0, 0.0), &skeleton));
+    let [by_local, by_model, by_bone] =
+        [(); 3].map(|()| character(&mut scene, at(5.0, 0.0, 0.0), &skeleton));
     let bent = UP.with_rotation(rz(90.0));
     scene.set_pose(by_local, &[UP, bent, UP])?;
     scene.set_model_pose(by_model, &[1.0, 2.0, 3.0].map(|y| at(0.0, y, 0.0).into()))?;
-    assert_near(scene.bone_world(by_model, "hand")?.translation, [5.0, 3.0, 0.0]);
+    assert_near(
+        scene.bone_world(by_model, "hand")?.translation,
+        [5.0, 3.0, 0.0],
+    );
     for body in [by_model, by_bone] {
         scene.set_bone(body, "arm", bent)?;
     }
     let skin = Skin::new([(2, at(0.0, -3.0, 0.0).into()), (0, Affine3A::IDENTITY)])?;
     for body in [by_local, by_model, by_bone] {
-        assert_same(scene.bone_world(body, "hand")?, at(4.0, 2.0, 0.0).with_rotation(rz(90.0)));
+        assert_same(
+            scene.bone_world(body, "hand")?,
+            at(4.0, 2.0, 0.0).with_rotation(rz(90.0)),
+        );
         let joints: Vec<_> = scene.skinning_matrices(body, &skin)?.collect();
-        assert_near(joints[0].transform_point3([0.0, 3.0, 0.0].into()), [4.0, 2.0, 0.0]);
+        assert_near(
+            joints[0].transform_point3([0.0, 3.0, 0.0].into()),
+            [4.0, 2.0, 0.0],
+        );
         assert_near(joints[1].translation, [5.0, 1.0, 0.0]);
     }
-    assert_fails(scene.skinning_matrices(by_local, &Skin::new([(3, Affine3A::IDENTITY)])?), &["not a bone"]);
+    assert_fails(
+        scene.skinning_matrices(by_local, &Skin::new([(3, Affine3A::IDENTITY)])?),
+        &["not a bone"],
+    );
     Ok(())
 }
 
@@ -77,14 +123,21 @@ fn a_hand_lists_what_is_on_it_and_on_its_sockets() -> Test {
     let body = character(
         &mut scene,
         ORIGIN,
-        &limb(&[("hip", UP), ("hand", UP)]).to_builder().socket("grip", "hand", UP).build()?,
+        &limb(&[("hip", UP), ("hand", UP)])
+            .to_builder()
+            .socket("grip", "hand", UP)
+            .build()?,
     );
-    let [_, ring, sword] = ["hip", "hand", "grip"].map(|bone| attach(&mut scene, Binder::to(body).bone(bone), ORIGIN));
+    let [_, ring, sword] =
+        ["hip", "hand", "grip"].map(|bone| attach(&mut scene, Binder::to(body).bone(bone), ORIGIN));
     let gem = attach(&mut scene, Binder::to(sword), ORIGIN);
     attach(&mut scene, Binder::aiming(Aim::at((body, "hand"))), ORIGIN);
     assert_eq!(sorted(scene.dependents_on(body, "grip")?), [sword]);
     assert_eq!(sorted(scene.dependents_on(body, "hand")?), [ring, sword]);
-    assert_eq!(sorted(scene.all_dependents_on(body, "hand")?), [ring, sword, gem]);
+    assert_eq!(
+        sorted(scene.all_dependents_on(body, "hand")?),
+        [ring, sword, gem]
+    );
     Ok(())
 }
 
@@ -96,17 +149,30 @@ fn clothing_with_fewer_bones_in_another_order_shares_the_pose() -> Test {
         .bone("hand", Some("hip"), ORIGIN)
         .bone("hip", None, ORIGIN);
     let coat = character(&mut scene, ORIGIN, &coat.build()?);
-    let body = character(&mut scene, at(5.0, 0.0, 0.0), &limb(&[("hip", UP), ("arm", UP), ("hand", UP)]));
+    let body = character(
+        &mut scene,
+        at(5.0, 0.0, 0.0),
+        &limb(&[("hip", UP), ("arm", UP), ("hand", UP)]),
+    );
     scene.bind(coat, Binder::to(body).share_pose(), Place::Snap)?;
     let bell = attach(&mut scene, Binder::to(coat).bone("tassel"), ORIGIN);
     scene.update();
     scene.set_bone(body, "arm", UP.with_rotation(rz(90.0)))?;
-    assert_eq!(scene.bone_world(coat, "hand")?, scene.bone_world(body, "hand")?);
+    assert_eq!(
+        scene.bone_world(coat, "hand")?,
+        scene.bone_world(body, "hand")?
+    );
     assert_at(&scene, bell, [3.0, 2.0, 0.0]);
     assert_eq!(sorted(scene.update().posed()), [coat, body]);
 
-    assert_fails(scene.set_skeleton(body, &limb(&[("hip", UP)])), &[&format!("object {coat}"), "\"hand\""]);
-    assert_fails(scene.set_skeleton(coat, &limb(&[("tassel", UP)])), &["shares no bone"]);
+    assert_fails(
+        scene.set_skeleton(body, &limb(&[("hip", UP)])),
+        &[&format!("object {coat}"), "\"hand\""],
+    );
+    assert_fails(
+        scene.set_skeleton(coat, &limb(&[("tassel", UP)])),
+        &["shares no bone"],
+    );
     scene.unbind(coat)?;
     assert_at(&scene, bell, [5.0, 1.0, 0.0]);
     Ok(())

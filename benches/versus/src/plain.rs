@@ -22,16 +22,34 @@ pub struct Plain {
 }
 
 fn affine(transform: &Transform) -> Affine3A {
-    Affine3A::from_scale_rotation_translation(transform.scale, transform.rotation, transform.translation)
+    Affine3A::from_scale_rotation_translation(
+        transform.scale,
+        transform.rotation,
+        transform.translation,
+    )
 }
 
 impl Plain {
     pub fn new(layout: &Layout) -> Self {
         let count = layout.parents.len();
-        let parents = layout.parents.iter().map(|parent| parent.map_or(ROOT, |parent| parent as u32)).collect();
-        let (locals, worlds) = (layout.locals.iter().map(affine).collect(), vec![Affine3A::IDENTITY; count]);
-        let mut plain =
-            Self { parents, locals, worlds, hidden: vec![false; count], visible: vec![true; count], count, listed: 0 };
+        let parents = layout
+            .parents
+            .iter()
+            .map(|parent| parent.map_or(ROOT, |parent| parent as u32))
+            .collect();
+        let (locals, worlds) = (
+            layout.locals.iter().map(affine).collect(),
+            vec![Affine3A::IDENTITY; count],
+        );
+        let mut plain = Self {
+            parents,
+            locals,
+            worlds,
+            hidden: vec![false; count],
+            visible: vec![true; count],
+            count,
+            listed: 0,
+        };
         plain.propagate();
         plain
     }
@@ -39,29 +57,43 @@ impl Plain {
     fn propagate(&mut self) {
         let worlds = &mut self.worlds[..self.parents.len()];
         for (node, (&parent, local)) in self.parents.iter().zip(&self.locals).enumerate() {
-            worlds[node] = worlds.get(parent as usize).map_or(*local, |parent| parent * local);
+            worlds[node] = worlds
+                .get(parent as usize)
+                .map_or(*local, |parent| parent * local);
         }
     }
 
     fn write(&mut self, frame: &Frame) {
         match frame {
             Frame::Write(nodes, inputs) | Frame::WriteAndRead(nodes, inputs) => {
-                nodes.iter().zip(&**inputs).for_each(|(&node, input)| self.locals[node] = affine(input));
+                nodes
+                    .iter()
+                    .zip(&**inputs)
+                    .for_each(|(&node, input)| self.locals[node] = affine(input));
             }
             Frame::Pose(inputs) => {
                 for (character, pose) in self.locals.chunks_mut(STRIDE).zip(inputs.chunks(BONES)) {
-                    character[1..].iter_mut().zip(pose).for_each(|(local, input)| *local = affine(input));
+                    character[1..]
+                        .iter_mut()
+                        .zip(pose)
+                        .for_each(|(local, input)| *local = affine(input));
                 }
             }
-            Frame::Rebind(moves) => moves.iter().for_each(|&(prop, bone)| self.parents[prop] = bone as u32),
+            Frame::Rebind(moves) => moves
+                .iter()
+                .for_each(|&(prop, bone)| self.parents[prop] = bone as u32),
             Frame::Churn(leaves) => {
-                self.parents.splice(self.count.., leaves.iter().map(|(parent, _)| *parent as u32));
-                self.locals.splice(self.count.., leaves.iter().map(|(_, local)| affine(local)));
+                self.parents.splice(
+                    self.count..,
+                    leaves.iter().map(|(parent, _)| *parent as u32),
+                );
+                self.locals
+                    .splice(self.count.., leaves.iter().map(|(_, local)| affine(local)));
                 self.worlds.resize(self.parents.len(), Affine3A::IDENTITY);
             }
-            Frame::Unbind(nodes) => {
-                nodes.iter().for_each(|&node| (self.parents[node], self.locals[node]) = (ROOT, self.worlds[node]))
-            }
+            Frame::Unbind(nodes) => nodes.iter().for_each(|&node| {
+                (self.parents[node], self.locals[node]) = (ROOT, self.worlds[node])
+            }),
             Frame::Show(_) | Frame::ListDependents(_) => unreachable!(),
         }
     }
@@ -71,14 +103,25 @@ impl Contender for Plain {
     fn play(&mut self, frame: &Frame) -> Duration {
         match frame {
             Frame::Show(roots) => timed(|| {
-                roots.iter().for_each(|&(root, shown)| self.hidden[root] = !shown);
-                for (node, (&parent, &hidden)) in self.parents.iter().zip(&self.hidden).enumerate() {
-                    self.visible[node] = !hidden & self.visible.get(parent as usize).is_none_or(|&visible| visible);
+                roots
+                    .iter()
+                    .for_each(|&(root, shown)| self.hidden[root] = !shown);
+                for (node, (&parent, &hidden)) in self.parents.iter().zip(&self.hidden).enumerate()
+                {
+                    self.visible[node] = !hidden
+                        & self
+                            .visible
+                            .get(parent as usize)
+                            .is_none_or(|&visible| visible);
                 }
             }),
             // It has no lists to walk, so it only gives the count that the others must reach.
             Frame::ListDependents(_) => {
-                self.listed = self.parents.iter().filter(|&&parent| parent != ROOT).count();
+                self.listed = self
+                    .parents
+                    .iter()
+                    .filter(|&&parent| parent != ROOT)
+                    .count();
                 Duration::ZERO
             }
             _ => {
@@ -90,7 +133,9 @@ impl Contender for Plain {
                     self.write(frame);
                     self.propagate();
                     if let Frame::WriteAndRead(nodes, _) = frame {
-                        nodes.iter().for_each(|&node| _ = std::hint::black_box(self.worlds[node]));
+                        nodes
+                            .iter()
+                            .for_each(|&node| _ = std::hint::black_box(self.worlds[node]));
                     }
                 })
             }
@@ -98,7 +143,15 @@ impl Contender for Plain {
     }
 
     fn checksum(&self) -> [f64; 2] {
-        let shown = self.visible.iter().enumerate().filter(|(_, visible)| **visible).map(|(node, _)| node);
-        [weigh(self.worlds.iter().copied()), (shown.sum::<usize>() + self.listed) as f64]
+        let shown = self
+            .visible
+            .iter()
+            .enumerate()
+            .filter(|(_, visible)| **visible)
+            .map(|(node, _)| node);
+        [
+            weigh(self.worlds.iter().copied()),
+            (shown.sum::<usize>() + self.listed) as f64,
+        ]
     }
 }

@@ -76,7 +76,11 @@ pub const ROWS: [(&str, f64); 25] = [
 fn transform(rng: &mut Rng) -> Transform {
     let mut vector = || Vec3::new(rng.f32(), rng.f32(), rng.f32());
     let (translation, angles, scale) = (vector(), vector(), Vec3::ONE + (vector() - 0.5) * 0.002);
-    Transform { translation, rotation: Quat::from_euler(EulerRot::YXZ, angles.x, angles.y, angles.z), scale }
+    Transform {
+        translation,
+        rotation: Quat::from_euler(EulerRot::YXZ, angles.x, angles.y, angles.z),
+        scale,
+    }
 }
 
 fn transforms(rng: &mut Rng, count: usize) -> Rc<[Transform]> {
@@ -107,8 +111,11 @@ fn random_bone(rng: &mut Rng, character: usize) -> usize {
 }
 
 fn parents(rng: &mut Rng, name: &str) -> Vec<Option<usize>> {
-    let mut forest =
-        |count: usize| (0..count).map(|node| (node % 100 > 0).then(|| rng.usize(node / 100 * 100..node))).collect();
+    let mut forest = |count: usize| {
+        (0..count)
+            .map(|node| (node % 100 > 0).then(|| rng.usize(node / 100 * 100..node)))
+            .collect()
+    };
     match name {
         "small" => forest(1000),
         "big" => forest(1_000_000),
@@ -118,7 +125,11 @@ fn parents(rng: &mut Rng, name: &str) -> Vec<Option<usize>> {
             let mut parents = Vec::new();
             for root in (0..FIRST_PROP).step_by(STRIDE) {
                 parents.push(None);
-                parents.extend(humanoid().into_iter().map(|parent| Some(parent.map_or(root, |bone| root + 1 + bone))));
+                parents.extend(
+                    humanoid()
+                        .into_iter()
+                        .map(|parent| Some(parent.map_or(root, |bone| root + 1 + bone))),
+                );
             }
             parents.extend((0..4 * CHARACTERS).map(|prop| Some(random_bone(rng, prop / 4))));
             parents
@@ -137,21 +148,46 @@ pub fn workload(row: &str) -> Workload {
         "children first" => spawn_order.reverse(),
         "worn" => rng.shuffle(&mut spawn_order),
         "depth first" => spawn_order.sort_by_cached_key(|&node| {
-            let mut path: Vec<_> = std::iter::successors(Some(node), |&node| parents[node]).collect();
+            let mut path: Vec<_> =
+                std::iter::successors(Some(node), |&node| parents[node]).collect();
             path.reverse();
             path
         }),
         _ => {}
     }
     // A game writes its objects in the order that it made them. In a worn scene, no order is left.
-    let all: Rc<[usize]> = if variant == "worn" { (0..count).collect() } else { spawn_order.as_slice().into() };
-    let roots: Rc<[usize]> = all.iter().copied().filter(|&node| parents[node].is_none()).collect();
+    let all: Rc<[usize]> = if variant == "worn" {
+        (0..count).collect()
+    } else {
+        spawn_order.as_slice().into()
+    };
+    let roots: Rc<[usize]> = all
+        .iter()
+        .copied()
+        .filter(|&node| parents[node].is_none())
+        .collect();
     let locals = transforms(&mut rng, count).to_vec();
-    let (worn, is_crowd, has_flags) = (variant == "worn", matches!(name, "crowd" | "rebind"), name == "flags");
-    let layout = Layout { parents, locals, spawn_order, worn, is_crowd, has_flags };
+    let (worn, is_crowd, has_flags) = (
+        variant == "worn",
+        matches!(name, "crowd" | "rebind"),
+        name == "flags",
+    );
+    let layout = Layout {
+        parents,
+        locals,
+        spawn_order,
+        worn,
+        is_crowd,
+        has_flags,
+    };
 
-    let inputs = [(); 2].map(|()| transforms(&mut rng, if is_crowd { CHARACTERS * BONES } else { count }));
-    let (name, reads, mut hidden) = (name.to_string(), variant == "read back", vec![false; roots.len()]);
+    let inputs =
+        [(); 2].map(|()| transforms(&mut rng, if is_crowd { CHARACTERS * BONES } else { count }));
+    let (name, reads, mut hidden) = (
+        name.to_string(),
+        variant == "read back",
+        vec![false; roots.len()],
+    );
     let next_frame = move |frame: usize| {
         let rng = &mut rng;
         let input = inputs[frame % 2].clone();
@@ -159,9 +195,10 @@ pub fn workload(row: &str) -> Workload {
             "dense" if reads => Frame::WriteAndRead(all.clone(), input),
             "dense" | "small" | "big" => Frame::Write(all.clone(), input),
             "roots" | "chain" => Frame::Write(roots.clone(), transforms(rng, roots.len())),
-            "sparse" => {
-                Frame::Write((0..count / 100).map(|_| rng.usize(..count)).collect(), transforms(rng, count / 100))
-            }
+            "sparse" => Frame::Write(
+                (0..count / 100).map(|_| rng.usize(..count)).collect(),
+                transforms(rng, count / 100),
+            ),
             "idle" => Frame::Write([].into(), [].into()),
             "crowd" => Frame::Pose(input),
             "rebind" => Frame::Rebind(
@@ -181,7 +218,11 @@ pub fn workload(row: &str) -> Workload {
                 rng.shuffle(&mut chosen);
                 Frame::Show(chosen.into_iter().take(100).map(toggle).collect())
             }
-            "churn" => Frame::Churn((0..1000).map(|_| (rng.usize(..count), transform(rng))).collect()),
+            "churn" => Frame::Churn(
+                (0..1000)
+                    .map(|_| (rng.usize(..count), transform(rng)))
+                    .collect(),
+            ),
             "hub" => {
                 let mut order: Vec<_> = (1..count).collect();
                 rng.shuffle(&mut order);
@@ -190,5 +231,8 @@ pub fn workload(row: &str) -> Workload {
             _ => Frame::ListDependents(roots.clone()),
         }
     };
-    Workload { layout, next_frame: Box::new(next_frame) }
+    Workload {
+        layout,
+        next_frame: Box::new(next_frame),
+    }
 }
