@@ -93,7 +93,7 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
     scene.update();
     let (matrices, skin) = (
         pose.iter().map(|&bone| bone.into()).collect(),
-        Skin::new((0..64).map(|bone| (bone, Affine3A::IDENTITY)))?,
+        Skin::new(&skeleton, (0..64).map(|bone| (bone, Affine3A::IDENTITY)))?,
     );
     Ok(Stage {
         scene,

@@ -8,10 +8,10 @@ mod eval;
 #[cfg(feature = "gltf")]
 pub mod gltf;
 mod graph;
+mod math;
 #[cfg(feature = "serde")]
 mod save;
 mod scene;
-mod simd;
 mod skeleton;
 mod store;
 mod values;
@@ -19,6 +19,7 @@ mod values;
 pub use {glam, petgraph, slotmap};
 
 pub use draw::{Batch, Camera, DrawItem, DrawList, Pass, Sort};
+pub use math::transform::Transform;
 #[cfg(feature = "serde")]
 pub use save::{Added, Cut, Prefab, register_attribute, register_binder};
 pub use scene::{ChangeLog, Changes, Despawned, Link, Scene, SceneGraph};
@@ -33,7 +34,6 @@ pub use values::flags::{Flags, OwnFlags};
 pub use values::id::ObjectId;
 pub use values::material::{AlphaMode, Handle, Material};
 pub use values::rect::{ClipRect, Rect};
-pub use values::transform::Transform;
 pub use values::view_distance::ViewDistance;
 
 /// Compiles and runs the listings in `docs/`.

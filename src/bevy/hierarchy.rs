@@ -6,7 +6,7 @@ use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
 use glam::{Affine3A, Quat, Vec3};
 
-use crate::values::matrix::orientation_or_guess;
+use crate::math::rotation::orientation_or_guess;
 
 #[derive(SystemParam)]
 pub(super) struct Hierarchy<'w, 's> {

@@ -9,7 +9,7 @@ use super::binders::{Binders, Status};
 use super::bound_to::{BoundTo, Target};
 use super::hierarchy::{Hierarchy, decompose};
 use crate::Place;
-use crate::values::matrix::Matrix;
+use crate::math::matrix::Matrix;
 
 pub(super) fn on_parented(
     event: On<Insert<ChildOf>>,

@@ -4,12 +4,12 @@ use glam::{Affine3A, Vec2, Vec4, Vec4Swizzles};
 
 use super::states::{MaterialId, State, StateId, States, clip_bits};
 use super::{Camera, DrawItem, Pass, Sort};
+use crate::math::matrix::Matrix;
 use crate::scene::Scene;
 use crate::values::drawable::Drawable;
 use crate::values::flags::Flags;
 use crate::values::id::{ObjectId, Slot};
 use crate::values::material::Material;
-use crate::values::matrix::Matrix;
 use crate::values::rect::{ClipRect, Rect};
 use crate::values::view_distance::ViewDistance;
 

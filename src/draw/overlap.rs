@@ -4,7 +4,7 @@
 //! node. Each branch knows the latest turn below it, and a search skips those that cannot beat what
 //! it has. That is what keeps a pile, or a background, as cheap as anything else.
 
-use glam::{BVec4A, Vec2, Vec4};
+use glam::{Vec2, Vec4};
 
 use crate::store::{bits, work};
 use crate::values::rect::Rect;
@@ -49,11 +49,10 @@ struct Node {
     latest: Row,
 }
 
-/// A bit for each branch for which `test` holds.
+/// A bit for each branch that passes `test`, which gives the bits of four.
 #[inline(always)]
-fn mask(row: &Row, test: fn(Vec4, Vec4) -> BVec4A, bound: f32) -> u32 {
-    let half = |start: usize| test(Vec4::from_slice(&row[start..]), Vec4::splat(bound)).bitmask();
-    half(0) | half(4) << 4
+fn mask(row: &Row, test: impl Fn(Vec4) -> u32) -> u32 {
+    test(Vec4::from_slice(row)) | test(Vec4::from_slice(&row[4..])) << 4
 }
 
 impl Node {
@@ -99,14 +98,26 @@ impl Node {
     /// The branches that begin before `end` and end after `start`.
     #[inline(always)]
     fn reaching(&self, start: Vec2, end: Vec2) -> u32 {
-        let begins = mask(&self.left, Vec4::cmplt, end.x) & mask(&self.bottom, Vec4::cmplt, end.y);
-        begins & mask(&self.right, Vec4::cmpgt, start.x) & mask(&self.top, Vec4::cmpgt, start.y)
+        let begins = mask(&self.left, |four| four.cmplt(Vec4::splat(end.x)).bitmask())
+            & mask(&self.bottom, |four| {
+                four.cmplt(Vec4::splat(end.y)).bitmask()
+            });
+        begins
+            & mask(&self.right, |four| {
+                four.cmpgt(Vec4::splat(start.x)).bitmask()
+            })
+            & mask(&self.top, |four| four.cmpgt(Vec4::splat(start.y)).bitmask())
     }
 
     #[inline(always)]
     fn within(&self, Rect { min, max }: Rect) -> u32 {
-        let begins = mask(&self.left, Vec4::cmpge, min.x) & mask(&self.bottom, Vec4::cmpge, min.y);
-        begins & mask(&self.right, Vec4::cmple, max.x) & mask(&self.top, Vec4::cmple, max.y)
+        let begins = mask(&self.left, |four| four.cmpge(Vec4::splat(min.x)).bitmask())
+            & mask(&self.bottom, |four| {
+                four.cmpge(Vec4::splat(min.y)).bitmask()
+            });
+        begins
+            & mask(&self.right, |four| four.cmple(Vec4::splat(max.x)).bitmask())
+            & mask(&self.top, |four| four.cmple(Vec4::splat(max.y)).bitmask())
     }
 }
 
@@ -207,8 +218,8 @@ impl Overlaps {
             }
             opened += 1;
             let node = &self.nodes[self.levels[level as usize] + index as usize];
-            let promising =
-                node.reaching(area.min, area.max) & mask(&node.latest, Vec4::cmpgt, best);
+            let promising = node.reaching(area.min, area.max)
+                & mask(&node.latest, |four| four.cmpgt(Vec4::splat(best)).bitmask());
             let certain = if level == 0 || opened > PATIENCE {
                 promising
             } else {

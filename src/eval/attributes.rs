@@ -10,7 +10,7 @@ use super::memo::Memo;
 use super::stale::Stale;
 use super::sweep::Rule;
 use crate::graph::{Graph, Lane};
-use crate::simd::Wide;
+use crate::math::simd::Wide;
 use crate::store::{SlotSet, Table, clone_by_field, reach};
 use crate::values::attribute::{Attribute, AttributeKey, Resolved};
 use crate::values::id::Slot;

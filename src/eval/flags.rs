@@ -4,7 +4,7 @@ use super::memo::Memo;
 use super::stale::Stale;
 use super::sweep::Rule;
 use crate::graph::{Graph, Lane};
-use crate::simd::Wide;
+use crate::math::simd::Wide;
 use crate::store::{SlotSet, clone_by_field};
 use crate::values::flags::{Flags, OwnFlags};
 use crate::values::id::Slot;

@@ -2,19 +2,20 @@
 
 use std::cell::Cell;
 
-use glam::{Affine3A, Mat3A, Vec3A};
+use glam::{Affine3A, Mat3A};
 use smallvec::SmallVec;
 
 use super::aim::aimed;
 use super::blend::Blend;
 use super::memo::Memo;
 use crate::graph::Graph;
+use crate::math::matrix::Matrix;
+use crate::math::rotation::{heading, orientation, orientation_or_guess};
 use crate::skeleton::Pose;
 use crate::store::work;
 use crate::values::binder::{Base, Binder, BlendSource, Follow};
 use crate::values::bone::Anchor;
 use crate::values::id::Slot;
-use crate::values::matrix::{Matrix, orientation, orientation_or_guess, unit};
 
 /// Up-to-date transforms of some objects and their bones: the stored ones, or a memo's.
 #[derive(Clone, Copy)]
@@ -253,17 +254,4 @@ impl<'a> Anchors<'a> {
         )
         .into()
     }
-}
-
-/// The turn about +Y that faces the way `rotation` does. Facing straight up or down, the top of
-/// the head tells.
-fn heading(rotation: Mat3A) -> Mat3A {
-    let back = rotation.z_axis;
-    let level = if back.with_y(0.0).length_squared() > 1e-10 {
-        back
-    } else {
-        rotation.y_axis * -back.y
-    };
-    let z = unit(level.with_y(0.0)).unwrap_or(Vec3A::Z);
-    Mat3A::from_cols(Vec3A::Y.cross(z), Vec3A::Y, z)
 }

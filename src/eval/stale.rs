@@ -2,7 +2,7 @@
 
 use super::sweep::{Rule, Sweep};
 use crate::graph::{Descent, Graph, Lane};
-use crate::simd::vectorised;
+use crate::math::simd::vectorised;
 use crate::store::{SlotSet, bits, clone_by_field, work};
 use crate::values::id::Slot;
 

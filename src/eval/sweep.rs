@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::graph::{Descent, Graph, Lane};
-use crate::simd::{Wide, vectorised};
+use crate::math::simd::{Wide, vectorised};
 use crate::store::work;
 use crate::values::id::Slot;
 

@@ -8,11 +8,11 @@ use super::memo::Memo;
 use super::place::Anchors;
 use super::stale::Stale;
 use crate::graph::{Graph, Lane};
+use crate::math::matrix::Matrix;
 use crate::skeleton::Pose;
 use crate::store::{SlotSet, clone_by_field};
 use crate::values::binder::{Base, Binder};
 use crate::values::id::Slot;
-use crate::values::matrix::Matrix;
 
 #[derive(Default)]
 pub(crate) struct Transforms {

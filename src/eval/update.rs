@@ -7,11 +7,11 @@ use super::record::Record;
 use super::sweep::{Rule, Sweep};
 use super::transforms::Transforms;
 use crate::graph::{Graph, Lane};
-use crate::simd::Wide;
+use crate::math::matrix::Matrix;
+use crate::math::simd::Wide;
 use crate::skeleton::Pose;
 use crate::store::{SlotSet, share_out, threads_for};
 use crate::values::id::Slot;
-use crate::values::matrix::Matrix;
 
 impl Transforms {
     /// To be called before a write reads the world transform of `slot`. Where such reads have walked

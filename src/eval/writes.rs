@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::transforms::Transforms;
-use crate::simd::{Wide, vectorised};
+use crate::math::bulk;
+use crate::math::matrix::Matrix;
+use crate::math::simd::{Wide, vectorised};
+use crate::math::transform::Transform;
 use crate::skeleton::Pose;
 use crate::store::{SlotSet, Slots, share_out, threads_for};
-use crate::values::bulk;
 use crate::values::id::{ObjectId, Slot};
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 impl Transforms {
     #[inline]

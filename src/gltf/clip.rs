@@ -7,9 +7,9 @@ use glam::{Quat, Vec3, Vec4};
 use super::accessor::{Reader, Unread, Usage};
 use super::nodes::Nodes;
 use super::schema::{Animation, Interpolation, Path, fault, item};
+use crate::math::transform::Transform;
 use crate::skeleton::Skeleton;
 use crate::values::error::{Error, Result, check_length};
-use crate::values::transform::Transform;
 
 /// Keyframes for the bones of one [`Model`](super::Model).
 #[derive(Clone, Debug)]

@@ -234,6 +234,7 @@ fn skin(
     }
     let Some(accessor) = found.inverse_bind_matrices else {
         return Ok(Skin::new(
+            &nodes.skeleton,
             bones.into_iter().map(|bone| (bone, Affine3A::IDENTITY)),
         )?);
     };
@@ -254,6 +255,7 @@ fn skin(
         Affine3A::from_cols(x, y, z, w)
     };
     Ok(Skin::new(
+        &nodes.skeleton,
         bones.into_iter().zip(matrices.iter().map(affine)),
     )?)
 }

@@ -3,11 +3,11 @@
 use glam::{Affine3A, Mat4, Quat, Vec3};
 
 use super::schema::{Document, Node, fault, item};
+use crate::math::transform::Transform;
 use crate::skeleton::Skeleton;
 use crate::values::error::{Result, check_limit};
 use crate::values::json::Whole;
 use crate::values::limits::MAX_BONES;
-use crate::values::transform::Transform;
 
 /// The nodes of the default scene are the bones, in the order of their indices.
 pub(super) struct Nodes {

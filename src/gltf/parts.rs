@@ -6,10 +6,10 @@ use glam::Vec4;
 
 use super::nodes::Nodes;
 use super::schema::{self, Document, Path, TextureInfo, fault, item};
+use crate::math::transform::Transform;
 use crate::values::attribute::Attribute;
 use crate::values::error::{Result, check_limit};
 use crate::values::material::{AlphaMode, Handle, Material};
-use crate::values::transform::Transform;
 
 /// Nodes times primitives can be large in a small file, so this also bounds what spawning costs.
 const MAX_PARTS: usize = 1 << 18;

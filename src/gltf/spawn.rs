@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::Model;
+use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::values::binder::{Binder, Place};
 use crate::values::bone::{Anchor, BoneRef};
@@ -14,7 +15,6 @@ use crate::values::error::{Error, Result, check_limit};
 use crate::values::id::ObjectId;
 use crate::values::limits::MAX_OBJECTS;
 use crate::values::material::Material;
-use crate::values::transform::Transform;
 
 /// A model in a scene.
 #[derive(Clone, Debug)]

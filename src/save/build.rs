@@ -6,6 +6,8 @@ use super::describe::FOLLOWS;
 use super::format::{self, Document, Id};
 use super::prefab::Cut;
 use crate::graph::sources_first;
+use crate::math::matrix::Matrix;
+use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::skeleton::{Pose, Skeleton};
 use crate::store::Slots;
@@ -17,8 +19,6 @@ use crate::values::error::{Error, Result, check_length, check_limit};
 use crate::values::flags::Flags;
 use crate::values::id::{ObjectId, Slot};
 use crate::values::limits::MAX_OBJECTS;
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 impl Document {
     /// The scene that was saved, with its own ids.

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::format::{self, Document, Id, Version};
 use super::registry::{AttributeName, Rule, Values};
+use crate::math::matrix::Matrix;
+use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::skeleton::{Pose, Skeleton};
 use crate::values::binder::{Base, Binder, Follow};
@@ -11,8 +13,6 @@ use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::Channels;
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 /// Each way to follow, and its saved form, in the order that both declare them.
 pub(super) const FOLLOWS: [(Follow, format::Follow); 5] = [

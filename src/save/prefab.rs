@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::format::{Document, Id};
+use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::skeleton::Skeleton;
 use crate::values::binder::Binder;
@@ -15,7 +16,6 @@ use crate::values::channels::ChannelBinder;
 use crate::values::error::{Result, check_limit};
 use crate::values::id::ObjectId;
 use crate::values::limits::MAX_OBJECTS;
-use crate::values::transform::Transform;
 
 /// Objects with their binders, to be added to a scene any number of times. O(1) to clone.
 ///

@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 use super::{Scene, checked};
 use crate::graph::{Grip, Placing, RichBinder};
+use crate::math::matrix::Matrix;
+use crate::math::rotation::unit;
 use crate::skeleton::Skeleton;
 use crate::values::binder::{Base, Binder, Place};
 use crate::values::bone::{Anchor, BoneRef};
@@ -13,7 +15,6 @@ use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::{Error, Result, check_length, check_limit};
 use crate::values::id::{ObjectId, Slot};
 use crate::values::limits::MAX_ANCHORS;
-use crate::values::matrix::{Matrix, unit};
 
 /// # Binders
 impl Scene {

@@ -3,10 +3,10 @@
 use fastrand::Rng;
 
 use super::Scene;
+use crate::math::transform::Transform;
 use crate::store::work::steps;
 use crate::values::binder::{Binder, Place};
 use crate::values::id::ObjectId;
-use crate::values::transform::Transform;
 use crate::values::view_distance::ViewDistance;
 
 const STEP: Transform = Transform::from_xyz(1.0, 0.0, 0.0);

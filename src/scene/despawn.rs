@@ -8,11 +8,11 @@ use smallvec::{SmallVec, smallvec};
 use super::Scene;
 use crate::eval::AnyValue;
 use crate::graph::{Lane, Placing};
+use crate::math::matrix::Matrix;
 use crate::values::channels::Channels;
 use crate::values::error::Result;
 use crate::values::flags::Flags;
 use crate::values::id::{ObjectId, Slot};
-use crate::values::matrix::Matrix;
 
 /// What a despawn did.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -22,12 +22,12 @@ use glam::Affine3A;
 
 use crate::eval::{Attributes, FlagColumn, Record, Transforms};
 use crate::graph::Graph;
+use crate::math::matrix::Matrix;
 use crate::store::{Slots, Table};
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::id::{ObjectId, Slot};
 use crate::values::limits::MAX_OBJECTS;
-use crate::values::matrix::Matrix;
 
 /// A flat set of objects, and the binders between them.
 ///

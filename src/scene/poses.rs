@@ -4,12 +4,12 @@ use glam::Affine3A;
 
 use super::{Scene, checked, solve};
 use crate::graph::{Lane, Placing};
+use crate::math::bulk;
+use crate::math::transform::Transform;
 use crate::skeleton::{Pose, Skeleton, Skin};
 use crate::values::bone::BoneRef;
-use crate::values::bulk;
 use crate::values::error::{Error, Result, check_length};
 use crate::values::id::{ObjectId, Slot};
-use crate::values::transform::Transform;
 
 /// # Skeletons
 impl Scene {
@@ -49,8 +49,7 @@ impl Scene {
             else {
                 continue;
             };
-            let mut lacks =
-                |bone: usize| missing.push((id, Skeleton::label(&old.names()[bone], bone)));
+            let mut lacks = |bone: usize| missing.push((id, old.label(bone)));
             for anchor in binder
                 .anchors_mut()
                 .filter(|anchor| anchor.object == object)
@@ -273,7 +272,7 @@ impl Scene {
         };
         Err(Error::not_finite(
             object,
-            format!("bone {:?}", Skeleton::label(&skeleton.names()[bone], bone)),
+            format!("bone {:?}", skeleton.label(bone)),
         ))
     }
 }

@@ -3,11 +3,11 @@
 use glam::Affine3A;
 
 use super::{Scene, checked, solve};
+use crate::math::matrix::Matrix;
+use crate::math::transform::Transform;
 use crate::values::binder::Binder;
 use crate::values::error::{Result, check_length};
 use crate::values::id::{ObjectId, Slot};
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 /// # Transforms
 impl Scene {

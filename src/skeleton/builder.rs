@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{Compiled, ROOT, Skeleton};
+use glam::Vec3;
+
+use super::names::Names;
+use super::shape::Shape;
+use super::{Compiled, Skeleton};
+use crate::math::matrix::Matrix;
+use crate::math::rotation::{dot, normalised, unit};
+use crate::math::transform::Transform;
 use crate::values::bone::BoneRef;
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::limits::MAX_BONES;
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 /// Collects bones and sockets, in any order, for a [`Skeleton`]. Names may repeat or be empty;
 /// such bones are then reached by index.
@@ -16,6 +21,8 @@ use crate::values::transform::Transform;
 pub struct SkeletonBuilder {
     bones: Vec<Declared>,
     sockets: Vec<Declared>,
+    aliases: Vec<(String, BoneRef<'static>)>,
+    front: Option<Vec3>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,21 +33,23 @@ struct Declared {
 }
 
 impl SkeletonBuilder {
-    pub(super) fn from_compiled(from: &Compiled) -> Self {
-        let mut bones: Vec<_> = (from
-            .names
-            .iter()
-            .zip(&from.parents)
-            .zip(from.rest.iter().chain(&from.offsets)))
-        .map(|((name, parent), &transform)| Declared {
-            name: name.clone(),
-            parent: parent.map(|parent| BoneRef::Index(parent as usize)),
+    pub(super) fn holding(skeleton: &Skeleton) -> Self {
+        let transforms = skeleton.rest_pose().iter().chain(&skeleton.0.offsets);
+        let declared = transforms.enumerate().map(|(index, &transform)| Declared {
+            name: skeleton.names()[index].clone(),
+            parent: skeleton.parent(index).map(BoneRef::Index),
             transform,
-        })
-        .collect();
+        });
+        let mut bones: Vec<_> = declared.collect();
+        let sockets = bones.split_off(skeleton.bone_count());
+        let aliases = skeleton
+            .aliases()
+            .map(|(alias, bone)| (alias.into(), bone.into()));
         Self {
-            sockets: bones.split_off(from.rest.len()),
             bones,
+            sockets,
+            aliases: aliases.collect(),
+            front: Some(skeleton.front()),
         }
     }
 
@@ -85,81 +94,80 @@ impl SkeletonBuilder {
         self
     }
 
-    /// Fails if a parent is unknown, ambiguous or a socket, if parents form a cycle, if a transform
-    /// is not finite, or past 65,536 bones and sockets.
+    /// Gives a bone a second name, such as VRM's `rightHand`. It finds the bone as its name does,
+    /// and matches it with the bones of other skeletons. An alias wins over a name.
+    pub fn alias<'a>(mut self, alias: impl Into<String>, bone: impl Into<BoneRef<'a>>) -> Self {
+        self.aliases.push((alias.into(), bone.into().into_owned()));
+        self
+    }
+
+    /// Says which way the character faces, in its object's axes. It is -Z unless set.
+    pub fn front(mut self, front: Vec3) -> Self {
+        self.front = Some(front);
+        self
+    }
+
+    /// Fails if a parent or an alias's bone is unknown, ambiguous or a socket, if two bones have one
+    /// alias, if parents form a cycle, if a transform or the front is not finite or the front is
+    /// zero, or past 65,536 bones and sockets.
     pub fn build(self) -> Result<Skeleton> {
         let all = || self.bones.iter().chain(&self.sockets);
         check_limit("bones and sockets", MAX_BONES, all().count())?;
-        let mut by_name: Vec<u32> = (0..all().count() as u32).collect();
-        let names: Vec<_> = all().map(|declared| declared.name.clone()).collect();
-        by_name.sort_by_key(|&index| &names[index as usize]);
-        let rest = self
-            .bones
-            .iter()
-            .map(Declared::normalised)
-            .collect::<Result<_>>()?;
-        let offsets = self
-            .sockets
-            .iter()
-            .map(Declared::normalised)
-            .collect::<Result<_>>()?;
-        let mut compiled = Compiled {
-            names,
-            by_name,
-            rest,
-            offsets,
-            parents: Vec::new(),
-            order: Vec::new(),
-        };
-        let find_bone = |parent: &BoneRef| match compiled.find(parent)? {
+        let front = self.front.unwrap_or(Vec3::NEG_Z);
+        if unit(front.into()).is_none() {
+            return Err(Error::not_finite(None, "the skeleton's front"));
+        }
+        let rest = normalise_all(&self.bones)?;
+        let offsets = normalise_all(&self.sockets)?;
+
+        let mut names = Names::new(all().map(|declared| declared.name.clone()).collect());
+        let find_bone = |bone: &BoneRef| match names.find(bone)? {
             index if index < self.bones.len() => Ok(index as u32),
             _ => Err(Error::not_found(
                 "bone (only a socket)",
-                &parent.to_string(),
+                &bone.to_string(),
                 [].into_iter(),
             )),
         };
         let parents = all().map(|declared| declared.parent.as_ref().map(find_bone).transpose());
-        compiled.parents = parents.collect::<Result<_>>()?;
-        compiled.order = by_depth(&compiled.parents[..self.bones.len()])
-            .map_err(|bone| Error::BoneCycle(Skeleton::label(&compiled.names[bone], bone)))?;
-        Ok(Skeleton(Arc::new(compiled)))
+        let parents = parents.collect::<Result<Vec<_>>>()?;
+        let aliased = self.aliases.iter().map(|(_, bone)| find_bone(bone));
+        let aliased = aliased.collect::<Result<Vec<_>>>()?;
+        for ((alias, _), bone) in self.aliases.iter().zip(aliased) {
+            names.add_alias(alias, bone as usize)?;
+        }
+
+        let shape = Shape::new(&parents[..rest.len()], &rest)
+            .map_err(|bone| Error::BoneCycle(super::label(&names.by_index()[bone], bone)))?;
+        let socket_matrices = offsets.iter().map(Matrix::from).collect();
+        Ok(Skeleton(Arc::new(Compiled {
+            names,
+            parents,
+            rest,
+            offsets,
+            socket_matrices,
+            front,
+            shape,
+        })))
     }
+}
+
+fn normalise_all(declared: &[Declared]) -> Result<Vec<Transform>> {
+    declared.iter().map(Declared::normalised).collect()
 }
 
 impl Declared {
     /// Leaves a unit rotation alone, so that building again changes no bit.
     fn normalised(&self) -> Result<Transform> {
+        /// Above what normalising leaves of rounding in a squared length.
+        const ROUNDING: f32 = 1e-6;
         if !Matrix::from(&self.transform).is_finite() {
             return Err(Error::not_finite(None, format!("bone {:?}", self.name)));
         }
-        let rotation = self.transform.rotation;
-        let is_unit = (rotation.length_squared() - 1.0).abs() < 1e-6;
-        Ok(self.transform.with_rotation(if is_unit {
-            rotation
-        } else {
-            rotation.normalize()
-        }))
-    }
-}
-
-/// Each bone with its parent, roots first, or a bone that no root leads to.
-fn by_depth(parents: &[Option<u32>]) -> Result<Vec<(u32, u32)>, usize> {
-    let mut children = vec![Vec::new(); parents.len()];
-    let mut order = Vec::with_capacity(parents.len());
-    for (bone, parent) in (0..).zip(parents) {
-        match *parent {
-            Some(parent) => children[parent as usize].push((bone, parent)),
-            None => order.push((bone, ROOT)),
+        let rotation = self.transform.rotation.into();
+        if (dot(rotation, rotation) - 1.0).abs() < ROUNDING {
+            return Ok(self.transform);
         }
+        Ok(self.transform.with_rotation(normalised(rotation)))
     }
-    let mut cursor = 0;
-    while let Some(&(bone, _)) = order.get(cursor) {
-        order.append(&mut children[bone as usize]);
-        cursor += 1;
-    }
-    children
-        .iter()
-        .position(|left| !left.is_empty())
-        .map_or(Ok(order), Err)
 }

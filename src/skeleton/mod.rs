@@ -1,7 +1,9 @@
 //! Bones, sockets, skins and poses. Nothing here knows of a scene.
 
 mod builder;
+mod names;
 mod pose;
+mod shape;
 mod skin;
 
 pub use builder::SkeletonBuilder;
@@ -10,10 +12,15 @@ pub use skin::Skin;
 
 use std::sync::Arc;
 
+use glam::Vec3;
+
+use self::names::Names;
+use self::shape::Shape;
+
+use crate::math::matrix::Matrix;
+use crate::math::transform::Transform;
 use crate::values::bone::BoneRef;
-use crate::values::error::{Error, Result};
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
+use crate::values::error::Result;
 
 /// Bones and sockets, shared by every character that uses them. Immutable, and O(1) to clone.
 ///
@@ -24,20 +31,16 @@ pub struct Skeleton(Arc<Compiled>);
 
 #[derive(Debug, PartialEq)]
 struct Compiled {
-    /// Of bones, then sockets, as are `parents`.
-    names: Vec<String>,
+    names: Names,
+    /// Of bones, then sockets.
     parents: Vec<Option<u32>>,
-    /// Indices, sorted by name and then by index.
-    by_name: Vec<u32>,
     rest: Vec<Transform>,
     /// Each socket's offset from its bone.
     offsets: Vec<Transform>,
-    /// Each bone with its parent, by depth, so that neighbours seldom wait for each other's result.
-    order: Vec<(u32, u32)>,
+    socket_matrices: Vec<Matrix>,
+    front: Vec3,
+    shape: Shape,
 }
-
-/// Stands for a missing parent in [`Compiled::order`].
-const ROOT: u32 = u32::MAX;
 
 impl Skeleton {
     /// Starts a skeleton without bones.
@@ -47,7 +50,7 @@ impl Skeleton {
 
     /// A builder that holds this skeleton, to add sockets to. Poses, clips and skins stay valid.
     pub fn to_builder(&self) -> SkeletonBuilder {
-        SkeletonBuilder::from_compiled(&self.0)
+        SkeletonBuilder::holding(self)
     }
 
     /// The length of a pose. Sockets do not count.
@@ -63,7 +66,17 @@ impl Skeleton {
 
     /// The names of the bones and then the sockets, by index. An unnamed one is empty.
     pub fn names(&self) -> &[String] {
-        &self.0.names
+        self.0.names.by_index()
+    }
+
+    /// Each [alias](SkeletonBuilder::alias), with the index of its bone.
+    pub fn aliases(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.names.aliases()
+    }
+
+    /// Which way the character faces, in its object's axes: what an [`Aim`](crate::Aim) points.
+    pub fn front(&self) -> Vec3 {
+        self.0.front
     }
 
     /// The parent of a bone, or the bone of a socket. `None` for a root or an index out of range.
@@ -76,12 +89,12 @@ impl Skeleton {
     /// ones, or if several have it.
     #[inline]
     pub fn find<'a>(&self, bone: impl Into<BoneRef<'a>>) -> Result<usize> {
-        self.0.find(&bone.into())
+        self.index_of(&bone.into())
     }
 
     #[inline]
     pub(crate) fn index_of(&self, bone: &BoneRef) -> Result<usize> {
-        self.0.find(bone)
+        self.0.names.find(bone)
     }
 
     /// The bone and offset of a socket; `None` for a bone.
@@ -94,38 +107,73 @@ impl Skeleton {
     /// The transform of a bone or socket, given a way to get that of a bone.
     #[inline(always)]
     pub(crate) fn locate(&self, index: usize, bone: impl FnOnce(usize) -> Matrix) -> Matrix {
-        match self.socket(index) {
-            Some((parent, offset)) => &bone(parent) * &offset.into(),
+        match index.checked_sub(self.bone_count()) {
+            Some(socket) => &bone(self.bone_of(index)) * &self.0.socket_matrices[socket],
             None => bone(index),
         }
     }
 
+    /// A bone itself, or the bone of a socket.
+    #[inline]
+    pub(crate) fn bone_of(&self, index: usize) -> usize {
+        self.socket(index).map_or(index, |(bone, _)| bone)
+    }
+
+    /// Whether a bone or socket is `top` or below it. O(1).
+    pub(crate) fn is_within(&self, index: usize, top: usize) -> bool {
+        let branches = &self.0.shape.branches;
+        let start = branches[self.bone_of(index)].start;
+        index == top
+            || branches
+                .get(top)
+                .is_some_and(|branch| branch.contains(&start))
+    }
+
+    /// The size that the rest pose gives a bone, or a socket's bone, as one number above zero: the
+    /// product of the mean scales of it and of the bones above it, but for those that are zero.
+    #[inline]
+    pub(crate) fn rest_scale(&self, index: usize) -> f32 {
+        let scales = &self.0.shape.rest_scales;
+        scales
+            .get(index)
+            .copied()
+            .unwrap_or_else(|| scales[self.bone_of(index)])
+    }
+
+    /// Where a bone rests relative to a bone above it, or to the object. Costs the bones between.
+    pub(crate) fn rest_relative(&self, bone: usize, above: Option<usize>) -> Matrix {
+        let upward = std::iter::successors(Some(bone), |&bone| self.parent(bone));
+        let between = upward.take_while(|&bone| Some(bone) != above);
+        between.fold(Matrix::IDENTITY, |below, bone| {
+            &Matrix::from(&self.0.rest[bone]) * &below
+        })
+    }
+
+    /// Whether a bone only holds the rig, and is no part of a body: it stays on the object's origin,
+    /// or it is what Blender exports an armature as. Unrelated rigs often share the names of those.
+    pub(crate) fn is_wrapper(&self, bone: usize) -> bool {
+        self.0.shape.holds_from_origin[bone] || self.names()[bone].starts_with("Armature")
+    }
+
     /// By name if that is unambiguous, and otherwise by index.
     pub(crate) fn bone_ref(&self, index: usize) -> BoneRef<'_> {
-        let name = &self.0.names[index];
-        if self.0.named(name).len() == 1 {
+        let name = &self.names()[index];
+        if self.0.names.only(name) == Some(index) {
             name.into()
         } else {
             index.into()
         }
     }
 
-    /// The bone of `other` that has this one's name. A shared or empty name must also have its index.
+    /// The bone or socket of `other` with an alias of this one, or else with its name. A name that
+    /// is shared or empty must also have its index.
     pub(crate) fn counterpart(&self, index: usize, other: &Self) -> Option<usize> {
-        let name = &self.0.names[index];
-        match (self.0.named(name), other.0.named(name)) {
-            ([_], &[only]) => Some(only as usize),
-            _ => (other.0.names.get(index) == Some(name)).then_some(index),
-        }
+        self.0.names.counterpart(index, &other.0.names)
     }
 
     /// How a message names a bone.
-    pub(crate) fn label(name: &str, index: usize) -> String {
-        if name.is_empty() {
-            format!("#{index}")
-        } else {
-            name.into()
-        }
+    pub(crate) fn label(&self, index: usize) -> String {
+        label(&self.names()[index], index)
     }
 
     /// Equal for clones of one skeleton.
@@ -135,45 +183,10 @@ impl Skeleton {
     }
 }
 
-impl Compiled {
-    /// The indices that have this name.
-    fn named(&self, name: &str) -> &[u32] {
-        let name_at = |index: &u32| self.names[*index as usize].as_str();
-        let from = &self.by_name[self.by_name.partition_point(|index| name_at(index) < name)..];
-        let count = match from {
-            _ if name.is_empty() => 0,
-            [first, second, ..] if name_at(second) != name => usize::from(name_at(first) == name),
-            _ => from.partition_point(|index| name_at(index) == name),
-        };
-        &from[..count]
-    }
-
-    #[inline]
-    fn find(&self, bone: &BoneRef) -> Result<usize> {
-        match bone {
-            BoneRef::Index(index) if *index < self.names.len() => Ok(*index),
-            BoneRef::Index(index) => Err(Error::not_found(
-                "bone with index",
-                &index.to_string(),
-                [].into_iter(),
-            )),
-            BoneRef::Name(name) => self.find_name(name),
-        }
-    }
-
-    fn find_name(&self, name: &str) -> Result<usize> {
-        match self.named(name) {
-            [] => Err(Error::not_found(
-                "bone",
-                name,
-                self.names.iter().map(String::as_str),
-            )),
-            [index] => Ok(*index as usize),
-            several => Err(Error::ambiguous(
-                "bone",
-                name,
-                several.iter().map(|&index| index as usize),
-            )),
-        }
+fn label(name: &str, index: usize) -> String {
+    if name.is_empty() {
+        format!("#{index}")
+    } else {
+        name.into()
     }
 }

@@ -2,12 +2,13 @@
 
 use glam::{Affine3A, Quat};
 
-use super::{ROOT, Skeleton};
-use crate::simd::{Wide, vectorised};
+use super::Skeleton;
+use super::shape::ROOT;
+use crate::math::bulk;
+use crate::math::matrix::Matrix;
+use crate::math::simd::{Wide, vectorised};
+use crate::math::transform::Transform;
 use crate::store::{clone_by_field, work};
-use crate::values::bulk;
-use crate::values::matrix::Matrix;
-use crate::values::transform::Transform;
 
 /// Writes take values that have been checked, one for each bone.
 pub(crate) struct Pose {
@@ -98,7 +99,7 @@ impl Pose {
     fn leave_model_space(&mut self, top: usize) {
         self.worlds.copy_from_slice(&self.locals);
         self.in_model_space[top] = false;
-        for &(bone, parent) in &self.skeleton.0.order {
+        for &(bone, parent) in &self.skeleton.0.shape.order {
             let (bone, parent) = (bone as usize, parent as usize);
             if self.in_model_space[bone] && self.in_model_space.get(parent) == Some(&false) {
                 let local = self.worlds[parent]
@@ -144,7 +145,7 @@ impl Pose {
         worlds: &mut [Matrix],
     ) {
         work::count(worlds.len());
-        let order = &self.skeleton.0.order[..];
+        let order = &self.skeleton.0.shape.order[..];
         if self.in_model_space.is_empty() {
             vectorised(
                 #[inline(always)]

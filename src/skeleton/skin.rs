@@ -1,46 +1,72 @@
 //! Which bones deform a mesh.
 
+use std::sync::Arc;
+
 use glam::Affine3A;
 
+use super::Skeleton;
+use crate::math::matrix::Matrix;
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::limits::MAX_BONES;
-use crate::values::matrix::Matrix;
 
-/// The joints of a skinned mesh, in the order that its vertices count them.
+/// The joints of a skinned mesh, in the order that its vertices count them. O(1) to clone.
+///
+/// It knows the skeleton that it was made for, and finds its joints in any other by name.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Skin {
+pub struct Skin(Arc<Joints>);
+
+#[derive(Debug, PartialEq)]
+struct Joints {
+    skeleton: Skeleton,
     bones: Vec<usize>,
     inverse_binds: Vec<Matrix>,
 }
 
 impl Skin {
-    /// From each joint's bone index and inverse bind matrix. Fails if a matrix is not finite, or
-    /// past 65,536 joints.
-    pub fn new(joints: impl IntoIterator<Item = (usize, Affine3A)>) -> Result<Self> {
-        let joints = joints
-            .into_iter()
-            .take(MAX_BONES + 1)
-            .map(|(bone, matrix)| (bone, Matrix::from(matrix)));
-        let (bones, inverse_binds): (Vec<_>, Vec<_>) = joints.unzip();
-        check_limit("joints", MAX_BONES, bones.len())?;
-        match inverse_binds.iter().position(|matrix| !matrix.is_finite()) {
-            Some(joint) => Err(Error::not_finite(
-                None,
-                format!("the inverse bind matrix of joint {joint}"),
-            )),
-            None => Ok(Self {
-                bones,
-                inverse_binds,
-            }),
+    /// From each joint's index among the bones of `skeleton`, and its inverse bind matrix. Fails if
+    /// an index is not a bone's, if a matrix is not finite, or past 65,536 joints.
+    pub fn new(
+        skeleton: &Skeleton,
+        joints: impl IntoIterator<Item = (usize, Affine3A)>,
+    ) -> Result<Self> {
+        let mut bones = Vec::new();
+        let mut inverse_binds = Vec::new();
+        for (joint, (bone, inverse_bind)) in joints.into_iter().enumerate() {
+            check_limit("joints", MAX_BONES, joint + 1)?;
+            if bone >= skeleton.bone_count() {
+                return Err(Error::not_found(
+                    "bone with index",
+                    &bone.to_string(),
+                    [].into_iter(),
+                ));
+            }
+            if !inverse_bind.is_finite() {
+                return Err(Error::not_finite(
+                    None,
+                    format!("the inverse bind matrix of joint {joint}"),
+                ));
+            }
+            bones.push(bone);
+            inverse_binds.push(inverse_bind.into());
         }
+        Ok(Self(Arc::new(Joints {
+            skeleton: skeleton.clone(),
+            bones,
+            inverse_binds,
+        })))
     }
 
-    /// The bone index of each joint.
+    /// The skeleton that it was made for.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.0.skeleton
+    }
+
+    /// The bone of each joint, as an index into [`skeleton`](Self::skeleton).
     pub fn bones(&self) -> &[usize] {
-        &self.bones
+        &self.0.bones
     }
 
     pub(crate) fn inverse_binds(&self) -> &[Matrix] {
-        &self.inverse_binds
+        &self.0.inverse_binds
     }
 }

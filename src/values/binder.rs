@@ -9,7 +9,7 @@ use glam::{Affine3A, Vec3};
 use super::bone::{Anchor, BoneRef};
 use super::channels::Channels;
 use super::id::ObjectId;
-use super::transform::Transform;
+use crate::math::transform::Transform;
 
 /// Says where an object is: `world = frame × local`, where the frame comes from other objects.
 ///

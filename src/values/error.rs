@@ -160,13 +160,8 @@ impl Error {
         name: &str,
         known: impl Iterator<Item = &'a str>,
     ) -> Self {
-        // Comparing is quadratic in the length, and names come from files.
-        let fold = |name: &str| name.chars().take(64).collect::<String>().to_lowercase();
-        let wanted = fold(name);
-        let score = |name: &str| {
-            let name = fold(name);
-            strsim::jaro_winkler(&wanted, &name) + f64::from(name.contains(&wanted))
-        };
+        let wanted = plain_name(name);
+        let score = |name: &str| likeness(&wanted, &plain_name(name));
         let mut scored: Vec<_> = known
             .filter(|name| !name.is_empty())
             .map(|name| (score(name), name))
@@ -235,6 +230,26 @@ pub(crate) fn check_limit(what: &'static str, limit: usize, found: usize) -> Res
     } else {
         Err(Error::TooMany { what, limit })
     }
+}
+
+/// The letters and digits of a name in lower case, which is what people get right of it.
+fn plain_name(name: &str) -> String {
+    /// Comparing is quadratic in the length, and names come from files. The end says the most, as
+    /// exporters put a path or a namespace in front.
+    const COMPARED: usize = 64;
+    let letters: Vec<_> = name.chars().filter(|c| c.is_alphanumeric()).collect();
+    let end = &letters[letters.len().saturating_sub(COMPARED)..];
+    String::from_iter(end).to_lowercase()
+}
+
+/// Highest for a name that ends with the wanted one, then for one that holds it, then by spelling.
+/// Among the first two kinds, the one with the least else wins.
+fn likeness(wanted: &str, name: &str) -> f64 {
+    if wanted.is_empty() || !name.contains(wanted) {
+        return strsim::jaro_winkler(wanted, name);
+    }
+    let kind = if name.ends_with(wanted) { 2.0 } else { 1.0 };
+    kind + wanted.len() as f64 / name.len() as f64
 }
 
 fn of(object: &Option<ObjectId>) -> String {

@@ -3,7 +3,6 @@
 pub(crate) mod attribute;
 pub(crate) mod binder;
 pub(crate) mod bone;
-pub(crate) mod bulk;
 pub(crate) mod channels;
 pub(crate) mod drawable;
 pub(crate) mod error;
@@ -13,7 +12,5 @@ pub(crate) mod id;
 pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod material;
-pub(crate) mod matrix;
 pub(crate) mod rect;
-pub(crate) mod transform;
 pub(crate) mod view_distance;

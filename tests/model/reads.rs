@@ -140,7 +140,7 @@ fn places(scene: &Scene, naive: &Naive, id: ObjectId, other: ObjectId) {
         assert!(all.get(bone).is_none_or(|&same| bits(same) == bits(one)));
     }
     let inverse = Affine3A::from_translation(Vec3::X);
-    let skin = Skin::new([(all.len() - 1, inverse)]).unwrap();
+    let skin = Skin::new(skeleton, [(all.len() - 1, inverse)]).unwrap();
     assert!(is_close(
         scene.skinning_matrices(id, &skin).unwrap().next().unwrap(),
         (all[all.len() - 1] * inverse).as_daffine3()

@@ -97,7 +97,10 @@ fn all_three_ways_to_pose_agree_and_mix() -> Test {
     for body in [by_model, by_bone] {
         scene.set_bone(body, "arm", bent)?;
     }
-    let skin = Skin::new([(2, at(0.0, -3.0, 0.0).into()), (0, Affine3A::IDENTITY)])?;
+    let skin = Skin::new(
+        &skeleton,
+        [(2, at(0.0, -3.0, 0.0).into()), (0, Affine3A::IDENTITY)],
+    )?;
     for body in [by_local, by_model, by_bone] {
         assert_same(
             scene.bone_world(body, "hand")?,
@@ -111,8 +114,8 @@ fn all_three_ways_to_pose_agree_and_mix() -> Test {
         assert_near(joints[1].translation, [5.0, 1.0, 0.0]);
     }
     assert_fails(
-        scene.skinning_matrices(by_local, &Skin::new([(3, Affine3A::IDENTITY)])?),
-        &["not a bone"],
+        Skin::new(&skeleton, [(3, Affine3A::IDENTITY)]),
+        &["no bone", "3"],
     );
     Ok(())
 }

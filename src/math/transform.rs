@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use glam::{Affine3A, Quat, Vec3, Vec4};
 
 use super::matrix::Matrix;
-use crate::simd::Lanes;
+use crate::math::simd::Lanes;
 
 /// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up and -Z forward.
 ///
@@ -51,7 +51,7 @@ impl Transform {
 
     /// Takes a matrix apart. Shear is lost, and a mirror becomes a negative scale along X.
     pub fn from_affine(affine: Affine3A) -> Self {
-        let axes = super::matrix::orientation_or_guess(affine.matrix3);
+        let axes = super::rotation::orientation_or_guess(affine.matrix3);
         let stretch = axes.transpose() * affine.matrix3;
         Self {
             translation: affine.translation.into(),
@@ -79,7 +79,7 @@ impl Transform {
     /// it is if the target is at its own position or along `up`.
     #[must_use]
     pub fn looking_at(self, target: Vec3, up: Vec3) -> Self {
-        let axes = super::matrix::axes_from((self.translation - target).into(), up.into());
+        let axes = super::rotation::axes_from((self.translation - target).into(), up.into());
         axes.map_or(self, |axes| self.with_rotation(Quat::from_mat3a(&axes)))
     }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Mul;
 
-use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec4};
+use glam::{Affine3A, Mat4, Vec3A, Vec4};
 
-use crate::simd::{Vector, Wide};
+use super::rotation::{cross, orientation_or_guess};
+use super::simd::{Vector, Wide};
 
 /// An affine transform as three rows: 48 bytes to `Affine3A`'s 64, and 9 multiplications to its 12.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +47,14 @@ impl Matrix {
         Self([two.group(0), two.group(1), rows_times(self.0[2], other)])
     }
 
+    /// The same with axes `factor` times as long, in the same position.
+    #[inline(always)]
+    pub fn resized(&self, factor: f32) -> Self {
+        let factors = Vec4::new(factor, factor, factor, 1.0);
+        let [x, y, z] = self.0;
+        Self([x * factors, y * factors, z * factors])
+    }
+
     /// The same, moved by `offset` in world axes.
     pub fn shifted(&self, offset: Vec3A) -> Self {
         Self([0, 1, 2].map(|row| self.0[row].with_w(self.0[row].w + offset[row])))
@@ -54,7 +63,7 @@ impl Matrix {
     #[inline]
     pub fn is_mirrored(&self) -> bool {
         let [x, y, z] = self.0.map(Vec3A::from_vec4);
-        let determinant = x.cross(y).dot(z);
+        let determinant = cross(x, y).dot(z);
         if determinant.is_normal() {
             determinant < 0.0
         } else {
@@ -83,7 +92,8 @@ impl Matrix {
         let squares = glam::DVec3::from(
             [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length_squared()),
         );
-        let regular = axes.determinant().powi(2) > 1e-12 * squares.element_product()
+        let volume = axes.determinant();
+        let regular = volume * volume > 1e-12 * squares.element_product()
             && squares.min_element() > 1e-14 * squares.max_element();
         regular.then(|| {
             let inverse = axes.inverse();
@@ -142,59 +152,4 @@ impl From<Matrix> for Affine3A {
         .map(Vec3A::from_vec4);
         Self::from_cols(x, y, z, w)
     }
-}
-
-/// `vector` at length 1, however small or large it is, unless it is zero or not finite.
-#[inline(always)]
-pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
-    let square = vector.length_squared();
-    if (1e-30..1e30).contains(&square) {
-        Some(vector / square.sqrt())
-    } else {
-        vector
-            .as_dvec3()
-            .try_normalize()
-            .map(|unit| unit.as_vec3a())
-    }
-}
-
-/// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
-#[inline(always)]
-pub(crate) fn axes_from(mut z: Vec3A, mut y: Vec3A) -> Option<Mat3A> {
-    const MODERATE: std::ops::Range<f32> = 1e-12..1e12;
-    if !(MODERATE.contains(&z.length_squared()) && MODERATE.contains(&y.length_squared())) {
-        std::hint::cold_path();
-        (z, y) = (unit(z)?, unit(y)?);
-    }
-    let x = y.cross(z);
-    if x.length_squared() <= 1e-10 * y.length_squared() * z.length_squared() {
-        return None;
-    }
-    let (x, z) = (x / x.length(), z / z.length());
-    Some(Mat3A::from_cols(x, z.cross(x), z))
-}
-
-/// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
-#[inline(always)]
-pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
-    axes_from(matrix.z_axis, matrix.y_axis)
-}
-
-/// As [`orientation`], but a flat matrix gives a rotation that agrees with the axes it still has.
-pub(crate) fn orientation_or_guess(matrix: Mat3A) -> Mat3A {
-    let [x, y, z] =
-        [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| unit(axis).unwrap_or(Vec3A::ZERO));
-    let from_one = |(axis, own): (Vec3A, glam::Vec3)| {
-        (axis != Vec3A::ZERO)
-            .then(|| Mat3A::from_quat(glam::Quat::from_rotation_arc(own, axis.into()).normalize()))
-    };
-    axes_from(z, y)
-        .or_else(|| axes_from(z, z.cross(x)))
-        .or_else(|| axes_from(x.cross(y), y))
-        .or_else(|| {
-            [(z, glam::Vec3::Z), (y, glam::Vec3::Y), (x, glam::Vec3::X)]
-                .into_iter()
-                .find_map(from_one)
-        })
-        .unwrap_or(Mat3A::IDENTITY)
 }

@@ -4,7 +4,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use glam::{BVec4A, Mat4, Vec4};
+use glam::{Mat4, Vec4};
 
 /// One number, or several side by side.
 pub(crate) trait Lanes:
@@ -64,7 +64,7 @@ impl Vector for Vec4 {
             self.xxxx(),
             self.yyyy(),
             self.zzzz(),
-            Self::select(BVec4A::new(false, false, false, true), self, Self::ZERO),
+            Self::select(Self::W.cmpgt(Self::ZERO), self, Self::ZERO),
         ]
     }
 }

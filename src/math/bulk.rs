@@ -4,7 +4,7 @@ use glam::{Vec3Swizzles, Vec4};
 
 use super::matrix::Matrix;
 use super::transform::{Transform, USABLE, compose, length_squared};
-use crate::simd::{Vector, Wide};
+use crate::math::simd::{Vector, Wide};
 
 /// A scale below this is taken to have wiped out its axis.
 const COLLAPSED: f32 = 1e-6;
@@ -161,7 +161,7 @@ mod tests {
                 scale: four().truncate(),
             };
             let transforms: Vec<_> = (0..count).map(random).collect();
-            for wide in [None, crate::simd::vectorised(|wide| wide)] {
+            for wide in [None, crate::math::simd::vectorised(|wide| wide)] {
                 let mut matrices = vec![Matrix::IDENTITY; count];
                 convert(wide, &transforms, |index, matrix| matrices[index] = matrix);
                 assert!(

@@ -1,0 +1,13 @@
+//! Transforms, matrices and vector kernels.
+//!
+//! Results must have the same bits on every build, and some of glam's do not: the cross product and
+//! `lerp` of `Vec3A` may be fused, `Vec4` and `Quat` sum their products in an order that depends on
+//! the processor, and its sines are the platform's. So the crate takes those from here or from
+//! `libm`. glam's lane-wise arithmetic, `Vec3A::dot`, the products of `Mat3A` and all of its scalar
+//! types are the same everywhere. `tests/same_bits` holds the proof.
+
+pub(crate) mod bulk;
+pub(crate) mod matrix;
+pub(crate) mod rotation;
+pub(crate) mod simd;
+pub(crate) mod transform;

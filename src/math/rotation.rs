@@ -1,0 +1,132 @@
+//! Directions, and the rotations that are made from them.
+
+use std::ops::Range;
+
+use glam::{Mat3A, Quat, Vec3A, Vec3Swizzles, Vec4};
+
+/// The cross product, never fused.
+#[inline(always)]
+pub(crate) fn cross(a: Vec3A, b: Vec3A) -> Vec3A {
+    (a.zxy() * b - a * b.zxy()).zxy()
+}
+
+/// The dot product of two quaternions, always summed in one order.
+#[inline(always)]
+pub(crate) fn dot(a: Vec4, b: Vec4) -> f32 {
+    let product = a * b;
+    (product.x + product.z) + (product.y + product.w)
+}
+
+/// A quaternion of usable length, at length 1.
+#[inline(always)]
+pub(crate) fn normalised(quat: Vec4) -> Quat {
+    Quat::from_vec4(quat / Vec4::splat(dot(quat, quat).sqrt()))
+}
+
+/// `vector` at length 1, however small or large it is, unless it is zero or not finite.
+#[inline(always)]
+pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
+    /// The squares that `f32` holds with all of their digits.
+    const EXACT: Range<f32> = 1e-30..1e30;
+    let square = vector.length_squared();
+    if EXACT.contains(&square) {
+        Some(vector / square.sqrt())
+    } else {
+        let unit = vector.as_dvec3().try_normalize()?;
+        Some(unit.as_vec3a())
+    }
+}
+
+/// Directions count as parallel where the sine between them, squared, is below this. Nearer than
+/// that, their cross product is mostly rounding.
+const PARALLEL: f32 = 1e-10;
+
+/// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
+#[inline(always)]
+pub(crate) fn axes_from(mut z: Vec3A, mut y: Vec3A) -> Option<Mat3A> {
+    /// The squares whose product, times `PARALLEL`, stays within `f32`.
+    const MODERATE: Range<f32> = 1e-12..1e12;
+    if !(MODERATE.contains(&z.length_squared()) && MODERATE.contains(&y.length_squared())) {
+        std::hint::cold_path();
+        z = unit(z)?;
+        y = unit(y)?;
+    }
+    let x = cross(y, z);
+    if x.length_squared() <= PARALLEL * y.length_squared() * z.length_squared() {
+        return None;
+    }
+    let x = x / x.length();
+    let z = z / z.length();
+    Some(Mat3A::from_cols(x, cross(z, x), z))
+}
+
+/// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
+#[inline(always)]
+pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
+    axes_from(matrix.z_axis, matrix.y_axis)
+}
+
+/// As [`orientation`], but a flat matrix gives a rotation that agrees with the axes it still has.
+pub(crate) fn orientation_or_guess(matrix: Mat3A) -> Mat3A {
+    let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let [x, y, z] = axes.map(|axis| unit(axis).unwrap_or(Vec3A::ZERO));
+    axes_from(z, y)
+        .or_else(|| axes_from(z, cross(z, x)))
+        .or_else(|| axes_from(cross(x, y), y))
+        .or_else(|| shortest_turn(Vec3A::Z, z, Vec3A::Y))
+        .or_else(|| shortest_turn(Vec3A::Y, y, Vec3A::Z))
+        .or_else(|| shortest_turn(Vec3A::X, x, Vec3A::Y))
+        .unwrap_or(Mat3A::IDENTITY)
+}
+
+/// The turn about +Y that faces the way `rotation` does. Facing straight up or down, the top of
+/// the head tells.
+pub(crate) fn heading(rotation: Mat3A) -> Mat3A {
+    let back = rotation.z_axis;
+    let level = if back.with_y(0.0).length_squared() > PARALLEL {
+        back
+    } else {
+        rotation.y_axis * -back.y
+    };
+    let z = unit(level.with_y(0.0)).unwrap_or(Vec3A::Z);
+    Mat3A::from_cols(cross(Vec3A::Y, z), Vec3A::Y, z)
+}
+
+/// From one direction to another, unless either has no length. Where they are opposite, it turns
+/// about what is nearest to `pivot`.
+#[inline(always)]
+pub(crate) fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
+    /// The products of lengths whose squares `f32` holds with room to spare.
+    const MODERATE: Range<f32> = 1e-9..1e9;
+    /// Below this cosine, adding 1 to it leaves fewer than six digits.
+    const NEARLY_OPPOSITE: f32 = -0.98;
+    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    let along = from.dot(to);
+    if !(MODERATE.contains(&lengths) && along > NEARLY_OPPOSITE * lengths) {
+        return Some(careful_turn(unit(from)?, unit(to)?, pivot));
+    }
+    // Rodrigues' formula.
+    let across = cross(from, to);
+    let cosine = along / lengths;
+    let sines = across / lengths;
+    let bend = across / (lengths * (lengths + along));
+    Some(Mat3A::from_cols(
+        bend * across.x + Vec3A::new(cosine, sines.z, -sines.y),
+        bend * across.y + Vec3A::new(-sines.z, cosine, sines.x),
+        bend * across.z + Vec3A::new(sines.y, -sines.x, cosine),
+    ))
+}
+
+/// Near a half turn, one plus the cosine has no precision left, but the sum of the unit vectors has.
+#[cold]
+fn careful_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Mat3A {
+    let sum = from + to;
+    let quat = if sum.length_squared() > PARALLEL {
+        cross(from, sum).extend(0.5 * sum.length_squared())
+    } else {
+        let about = axes_from(from, pivot).map(|axes| axes.y_axis);
+        let about = about.unwrap_or_else(|| from.any_orthonormal_vector());
+        about.extend(0.0)
+    };
+    Mat3A::from_quat(normalised(quat))
+}

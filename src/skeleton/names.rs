@@ -1,0 +1,113 @@
+//! Finding bones by name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::values::bone::BoneRef;
+use crate::values::error::{Error, Result};
+
+/// The names of a skeleton's bones and sockets, and their aliases.
+#[derive(Debug, PartialEq)]
+pub(super) struct Names {
+    by_index: Vec<String>,
+    /// Indices, sorted by name and then by index.
+    sorted: Vec<u32>,
+    aliases: BTreeMap<String, usize>,
+    /// The same pairs, by bone.
+    aliases_by_index: BTreeSet<(usize, String)>,
+}
+
+impl Names {
+    pub fn new(by_index: Vec<String>) -> Self {
+        let mut sorted: Vec<u32> = (0..by_index.len() as u32).collect();
+        sorted.sort_by_key(|&index| &by_index[index as usize]);
+        Self {
+            by_index,
+            sorted,
+            aliases: BTreeMap::new(),
+            aliases_by_index: BTreeSet::new(),
+        }
+    }
+
+    /// Fails if another bone has this alias.
+    pub fn add_alias(&mut self, alias: &str, index: usize) -> Result<()> {
+        let first = *self.aliases.entry(alias.into()).or_insert(index);
+        if first != index {
+            return Err(Error::ambiguous("bone", alias, [first, index].into_iter()));
+        }
+        self.aliases_by_index.insert((index, alias.into()));
+        Ok(())
+    }
+
+    #[inline]
+    pub fn by_index(&self) -> &[String] {
+        &self.by_index
+    }
+
+    pub fn aliases(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.aliases
+            .iter()
+            .map(|(alias, &index)| (alias.as_str(), index))
+    }
+
+    #[inline]
+    pub fn find(&self, bone: &BoneRef) -> Result<usize> {
+        match bone {
+            BoneRef::Index(index) if *index < self.by_index.len() => Ok(*index),
+            BoneRef::Index(index) => Err(Error::not_found(
+                "bone with index",
+                &index.to_string(),
+                [].into_iter(),
+            )),
+            BoneRef::Name(name) => self.only(name).ok_or_else(|| self.why_not(name)),
+        }
+    }
+
+    /// The index that an alias or a name stands for, if there is just one.
+    pub fn only(&self, name: &str) -> Option<usize> {
+        if let Some(&index) = self.aliases.get(name) {
+            return Some(index);
+        }
+        match self.named(name) {
+            &[index] => Some(index as usize),
+            _ => None,
+        }
+    }
+
+    /// The bone of `other` with an alias of this one, or else with its name. A name that is shared
+    /// or empty must also have its index.
+    pub fn counterpart(&self, index: usize, other: &Self) -> Option<usize> {
+        let own = (index, String::new())..(index + 1, String::new());
+        let mut aliases = self.aliases_by_index.range(own);
+        let name = &self.by_index[index];
+        let by_name = || other.only(name).filter(|_| self.only(name) == Some(index));
+        let by_index = || (other.by_index.get(index) == Some(name)).then_some(index);
+        aliases
+            .find_map(|(_, alias)| other.only(alias))
+            .or_else(by_name)
+            .or_else(by_index)
+    }
+
+    #[cold]
+    fn why_not(&self, name: &str) -> Error {
+        match self.named(name) {
+            [] => {
+                let known = self.by_index.iter().chain(self.aliases.keys());
+                Error::not_found("bone", name, known.map(String::as_str))
+            }
+            several => Error::ambiguous("bone", name, several.iter().map(|&index| index as usize)),
+        }
+    }
+
+    /// The indices that have this name.
+    fn named(&self, name: &str) -> &[u32] {
+        let name_at = |index: &u32| self.by_index[*index as usize].as_str();
+        let start = self.sorted.partition_point(|index| name_at(index) < name);
+        let from = &self.sorted[start..];
+        let count = match from {
+            _ if name.is_empty() => 0,
+            [first, second, ..] if name_at(second) != name => usize::from(name_at(first) == name),
+            _ => from.partition_point(|index| name_at(index) == name),
+        };
+        &from[..count]
+    }
+}
