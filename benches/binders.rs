@@ -201,7 +201,7 @@ fn main() {
                 scene.set_attribute(
                     id,
                     Material {
-                        tint: Vec4::splat(value),
+                        color: Some(Vec4::splat(value)),
                         ..Material::EMPTY
                     },
                 )

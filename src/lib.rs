@@ -19,13 +19,16 @@ mod values;
 pub use {glam, petgraph, slotmap};
 
 pub use draw::{Batch, Camera, DrawItem, DrawList, Pass, Sort};
+pub use math::local::AnyTransform;
 pub use math::transform::Transform;
 #[cfg(feature = "serde")]
 pub use save::{Added, Cut, Prefab, register_attribute, register_binder};
-pub use scene::{ChangeLog, Changes, Despawned, Link, Scene, SceneGraph};
+pub use scene::{ChangeLog, ChangeReader, Changes, Despawned, Link, Scene, SceneGraph};
 pub use skeleton::{Skeleton, SkeletonBuilder, Skin};
+pub use values::aim::{Aim, Up};
 pub use values::attribute::{Attribute, Resolved};
-pub use values::binder::{Aim, Base, Binder, BlendSource, CustomBinder, Follow, Place};
+pub use values::binder::{Base, Binder, CustomBinder, Follow, Place};
+pub use values::blend::BlendSource;
 pub use values::bone::{Anchor, BoneRef};
 pub use values::channels::{ChannelBinder, Channels};
 pub use values::drawable::Drawable;
@@ -33,7 +36,8 @@ pub use values::error::{Error, Result};
 pub use values::flags::{Flags, OwnFlags};
 pub use values::id::ObjectId;
 pub use values::material::{AlphaMode, Handle, Material};
-pub use values::rect::{ClipRect, Rect};
+pub use values::rect::{ClipRect, Rect, WorldClipRect};
+pub use values::tint::Tint;
 pub use values::view_distance::ViewDistance;
 
 /// Compiles and runs the listings in `docs/`.

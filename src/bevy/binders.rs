@@ -3,15 +3,17 @@
 use bevy_ecs::entity::{EntityHashSet, EntityIndexMap};
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use glam::Affine3A;
+
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::bound_to::Rule;
 use super::error::BindError;
-use super::hierarchy::{Hierarchy, compose};
+use super::hierarchy::{Hierarchy, compose, from_bevy};
 use super::index::Index;
 use super::proxy::Proxy;
+use super::rest_scales::RestScales;
+use crate::math::local::Local;
 use crate::{ObjectId, Scene};
 
 /// How a prop's binder is doing.
@@ -47,6 +49,7 @@ pub struct Binders {
     pub(super) bereft: Vec<Entity>,
     /// The props that wait, and have not warned.
     pub(super) waiting: EntityHashSet,
+    pub(super) rest_scales: RestScales,
     pub(super) patience: u32,
 }
 
@@ -68,7 +71,7 @@ pub(super) struct Details {
     /// The entity found for each of the rule's targets.
     pub found: Vec<Option<Entity>>,
     /// The prop's `local`. It has shear, which `transform` lacks, until the user changes that.
-    pub local: Affine3A,
+    pub local: Local,
     pub transform: Transform,
     pub frames_waited: u32,
     pub reported: Option<BindError>,
@@ -77,8 +80,8 @@ pub(super) struct Details {
 impl Details {
     /// Takes a `Transform` that the user has changed as the new `local`, if it is finite.
     pub fn read(&mut self, transform: &Transform) {
-        let local = transform.compute_affine();
-        if *transform != self.transform && local.is_finite() {
+        let local = Local::from(&from_bevy(transform));
+        if *transform != self.transform && local.matrix.is_finite() {
             (self.transform, self.local) = (*transform, local);
         }
     }
@@ -95,17 +98,42 @@ impl Binders {
         self.targets.props(entity)
     }
 
-    /// The props placed on this bone, by name: what is in a hand. Costs the entity's dependents.
+    /// The props placed on this bone, by name: what is in a hand. A blend that gives the bone no
+    /// weight does not count. Costs the entity's dependents.
     pub fn dependents_on(&self, entity: Entity, bone: &str) -> impl Iterator<Item = Entity> {
         self.dependents(entity).filter(move |prop| {
-            let mut sources = self
-                .props
-                .get(prop)
-                .into_iter()
-                .flat_map(|prop| &prop.details.rule.sources);
-            sources
-                .any(|(source, _)| source.entity == entity && source.bone.as_deref() == Some(bone))
+            let Some(prop) = self.props.get(prop) else {
+                return false;
+            };
+            let mut sources = prop.details.rule.source_targets().enumerate();
+            sources.any(|(index, source)| {
+                let is_there = source.entity == entity && source.bone.as_deref() == Some(bone);
+                is_there
+                    && prop
+                        .proxies
+                        .get(index)
+                        .is_none_or(|proxy| self.holds(proxy, prop))
+            })
         })
+    }
+
+    /// The bound props placed on this entity, or on any of its `ChildOf` descendants: what is on
+    /// an arm. Costs their number.
+    pub fn dependents_below(&self, entity: Entity) -> impl Iterator<Item = Entity> + use<'_> {
+        self.watched.props(entity).filter(move |prop| {
+            let Some(prop) = self.props.get(prop) else {
+                return false;
+            };
+            prop.proxies
+                .iter()
+                .any(|proxy| proxy.is_within(entity) && self.holds(proxy, prop))
+        })
+    }
+
+    fn holds(&self, proxy: &Proxy, prop: &Prop) -> bool {
+        self.scene
+            .graph
+            .is_placed_on(prop.object.slot(), proxy.object.slot(), |_| true)
     }
 
     /// The dependents, theirs, and so on, through binders only. Costs their number.
@@ -132,6 +160,7 @@ impl Binders {
             dirty: Default::default(),
             bereft: Default::default(),
             waiting: Default::default(),
+            rest_scales: Default::default(),
             patience,
         }
     }
@@ -150,14 +179,22 @@ impl Binders {
         entity: Entity,
         tree: &Hierarchy,
         transforms: &Query<&Transform>,
-    ) -> Option<Affine3A> {
+    ) -> Option<Local> {
         let lineage = tree.lineage(entity);
-        match self.carrier(&lineage) {
-            Some((position, object)) => {
-                Some(self.scene.world(object).ok()? * compose(&lineage[..position], transforms)?)
-            }
-            None => compose(&lineage, transforms),
-        }
+        let Some((position, object)) = self.carrier(&lineage) else {
+            return compose(&lineage, transforms);
+        };
+        let Scene {
+            slots,
+            graph,
+            transforms: places,
+            ..
+        } = &self.scene;
+        let carrier = places.world_with_rotation(graph, slots.find(object).ok()?);
+        let below = compose(&lineage[..position], transforms)?;
+        Some(Local::computed(&carrier.matrix * &below.matrix, || {
+            &carrier.unflattened() * &below.unflattened()
+        }))
     }
 
     /// Has the props that watch `entity` linked anew.

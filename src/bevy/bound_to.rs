@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use bevy_camera::visibility::Visibility;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 
+use crate::values::blend::Presence;
 use crate::values::error::check_length;
-use crate::{Aim, Anchor, Binder, BlendSource, Flags, Follow, Place};
+use crate::{Aim, Anchor, Binder, BlendSource, Flags, Follow, Place, Up};
 
 /// An entity, or a bone below it. It converts from `entity` and from `(entity, "hand")`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,14 +58,33 @@ pub struct BoundTo {
 /// The part of a binder that cannot change without binding anew.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Rule {
-    /// Each with its offset in a blend. Empty if the binder only aims.
-    pub sources: Vec<(Target, Transform)>,
+    /// Empty if the binder only aims.
+    pub sources: Vec<Source>,
     pub is_blend: bool,
     pub follow: Follow,
     /// The target, the axis and the up.
-    pub aim: Option<(Target, Vec3, Option<Vec3>)>,
+    pub aim: Option<(Target, Vec3, Up)>,
     pub ignores_visibility: bool,
     pub despawns_with_source: bool,
+}
+
+/// A [`BlendSource`] in terms of entities, without its weight.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Source {
+    /// `None` once it is gone.
+    pub target: Option<Target>,
+    pub offset: Affine3A,
+    pub bears: f32,
+}
+
+impl Source {
+    fn new(target: impl Into<Target>, offset: Transform) -> Self {
+        Self {
+            target: Some(target.into()),
+            offset: offset.compute_affine(),
+            bears: 0.0,
+        }
+    }
 }
 
 impl BoundTo {
@@ -80,7 +100,7 @@ impl BoundTo {
     pub fn new(target: impl Into<Target>) -> Self {
         Self::with(
             Rule {
-                sources: vec![(target.into(), Transform::IDENTITY)],
+                sources: vec![Source::new(target, Transform::IDENTITY)],
                 ..Rule::default()
             },
             vec![1.0],
@@ -92,7 +112,7 @@ impl BoundTo {
     pub fn blend(sources: impl IntoIterator<Item = (impl Into<Target>, Transform, f32)>) -> Self {
         let (sources, weights) = sources
             .into_iter()
-            .map(|(target, offset, weight)| ((target.into(), offset), weight))
+            .map(|(target, offset, weight)| (Source::new(target, offset), weight))
             .unzip();
         Self::with(
             Rule {
@@ -124,9 +144,18 @@ impl BoundTo {
         self
     }
 
-    /// Turns the prop's `axis` toward `target` after placing it; see [`Aim`] for `up`.
+    /// Turns the prop's `axis` toward `target` after placing it. It stays upright toward `up`, a
+    /// direction in the world, or without one keeps the up that it had; see [`Up`].
     pub fn aim(mut self, target: impl Into<Target>, axis: Vec3, up: Option<Vec3>) -> Self {
-        self.rule.aim = Some((target.into(), axis, up));
+        self.rule.aim = Some((target.into(), axis, up.map_or(Up::Own, Up::World)));
+        self
+    }
+
+    /// Makes the [`aim`](Self::aim) set before take the shortest turn, as a sprite needs.
+    pub fn shortest_turn(mut self) -> Self {
+        if let Some((.., up)) = &mut self.rule.aim {
+            *up = Up::Free;
+        }
         self
     }
 
@@ -143,7 +172,7 @@ impl BoundTo {
         self
     }
 
-    /// Sets a blend's weights, one for each source that has not been despawned. It is cheap enough
+    /// Sets a blend's weights, one for each source, despawned or not. It is cheap enough
     /// for every frame. Fails on another length; the values are checked with the rest of the binder.
     pub fn set_weights(&mut self, weights: &[f32]) -> crate::Result<()> {
         check_length("weights", self.weights.len(), weights.len())?;
@@ -151,22 +180,17 @@ impl BoundTo {
         Ok(())
     }
 
-    /// Every target: the sources in order, then the aim's.
+    /// Every target that has not been despawned: the sources in order, then the aim's.
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
         self.rule.targets()
     }
 
-    /// The scene's form of this binder. `sources` holds one anchor for each source, or the parent's.
+    /// The scene's form of this binder. `sources` holds one anchor for each source that is not gone,
+    /// or the parent's.
     pub(super) fn binder(&self, sources: &[Anchor], target: Option<Anchor>) -> Binder {
         let rule = &self.rule;
         let mut binder = match sources {
-            _ if rule.is_blend => {
-                Binder::blend(sources.iter().zip(&rule.sources).zip(&self.weights).map(
-                    |((anchor, (_, offset)), &weight)| {
-                        BlendSource::new(anchor.clone(), weight).offset(offset.compute_affine())
-                    },
-                ))
-            }
+            _ if rule.is_blend => Binder::blend(self.blend_sources(sources)),
             [anchor, ..] => Binder::to(anchor.clone()),
             [] => Binder::on(crate::Base::World),
         };
@@ -174,7 +198,11 @@ impl BoundTo {
             .aim
             .as_ref()
             .zip(target)
-            .map(|(&(_, axis, up), target)| Aim { target, axis, up });
+            .map(|(&(_, axis, up), target)| Aim {
+                target,
+                axis: Some(axis),
+                up,
+            });
         binder.follow = rule.follow;
         if rule.ignores_visibility {
             binder.except(Flags::VISIBLE)
@@ -182,13 +210,33 @@ impl BoundTo {
             binder
         }
     }
+
+    fn blend_sources(&self, anchors: &[Anchor]) -> impl Iterator<Item = BlendSource> {
+        let mut anchors = anchors.iter().cloned();
+        let weighted = self.rule.sources.iter().zip(&self.weights);
+        weighted.map(move |(source, &weight)| {
+            let anchor = source.target.as_ref().and_then(|_| anchors.next());
+            let presence = Presence::Here {
+                bears: source.bears,
+            };
+            let here = anchor.map(|anchor| BlendSource {
+                presence,
+                ..BlendSource::new(anchor, weight)
+            });
+            here.unwrap_or_else(|| BlendSource::gone(weight))
+                .offset(source.offset)
+        })
+    }
 }
 
 impl Rule {
+    /// Of the sources that are not gone.
+    pub fn source_targets(&self) -> impl Iterator<Item = &Target> {
+        self.sources.iter().flat_map(|source| &source.target)
+    }
+
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.sources
-            .iter()
-            .map(|(target, _)| target)
+        self.source_targets()
             .chain(self.aim.iter().map(|(target, ..)| target))
     }
 }

@@ -47,6 +47,7 @@ pub(super) fn write_transforms(
         let mut next = scene
             .world(prop.object)
             .ok()
+            .filter(|world| world.is_finite())
             .map(|world| (entity, world.into()));
         while let Some((entity, world)) = next {
             if let Ok((mut global, children)) = globals.get_mut(entity)
@@ -84,9 +85,13 @@ pub(super) fn inherit_visibility(
     }
     scene.update();
     for (&entity, prop) in props.iter() {
-        let visible = scene
+        let is_shown = scene
             .flags(prop.object)
             .is_ok_and(|flags| flags.contains(Flags::VISIBLE));
+        let visible = is_shown
+            && scene
+                .world(prop.object)
+                .is_ok_and(|world| world.is_finite());
         let value = if visible {
             InheritedVisibility::VISIBLE
         } else {

@@ -4,9 +4,10 @@ use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
-use glam::{Affine3A, Quat, Vec3};
 
-use crate::math::rotation::orientation_or_guess;
+use crate::math::local::Local;
+use crate::math::matrix::Matrix;
+use crate::math::rotation::normalised;
 
 #[derive(SystemParam)]
 pub(super) struct Hierarchy<'w, 's> {
@@ -46,20 +47,58 @@ impl Hierarchy<'_, '_> {
 }
 
 /// The transform of the first of `chain`, relative to the parent of the last.
-pub(super) fn compose(chain: &[Entity], transforms: &Query<&Transform>) -> Option<Affine3A> {
-    chain
-        .iter()
-        .try_rfold(Affine3A::IDENTITY, |above, &entity| {
-            Some(above * transforms.get(entity).ok()?.compute_affine())
-        })
+pub(super) fn compose(chain: &[Entity], transforms: &Query<&Transform>) -> Option<Local> {
+    let matrix = product(chain, transforms, |local| local.matrix)?;
+    Some(with_rotation(matrix, chain, transforms))
 }
 
-/// The nearest `Transform`, which has no shear. Unlike glam's, it is finite for a flat matrix too.
-pub(super) fn decompose(affine: Affine3A) -> Transform {
-    let (matrix, axes) = (affine.matrix3, orientation_or_guess(affine.matrix3));
+/// `matrix`, which is the product of `chain`, with the rotation that a scale of zero has wiped out.
+#[inline]
+pub(super) fn with_rotation(
+    matrix: Matrix,
+    chain: &[Entity],
+    transforms: &Query<&Transform>,
+) -> Local {
+    Local::computed(matrix, || {
+        product(chain, transforms, Local::unflattened).unwrap_or(matrix)
+    })
+}
+
+fn product(
+    chain: &[Entity],
+    transforms: &Query<&Transform>,
+    matrix_of: impl Fn(&Local) -> Matrix,
+) -> Option<Matrix> {
+    chain.iter().try_rfold(Matrix::IDENTITY, |above, &entity| {
+        let local = Local::from(&from_bevy(transforms.get(entity).ok()?));
+        Some(&above * &matrix_of(&local))
+    })
+}
+
+pub(super) fn from_bevy(
+    &Transform {
+        translation,
+        rotation,
+        scale,
+    }: &Transform,
+) -> crate::Transform {
+    crate::Transform {
+        translation,
+        rotation,
+        scale,
+    }
+}
+
+/// The nearest `Transform`, which has no shear.
+pub(super) fn to_bevy(local: &Local) -> Transform {
+    let crate::Transform {
+        translation,
+        rotation,
+        scale,
+    } = local.transform();
     Transform {
-        translation: affine.translation.into(),
-        rotation: Quat::from_mat3a(&axes).normalize(),
-        scale: Vec3::from([0, 1, 2].map(|axis| matrix.col(axis).dot(axes.col(axis)))),
+        translation,
+        rotation: normalised(rotation.into()),
+        scale,
     }
 }

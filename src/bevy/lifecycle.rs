@@ -3,13 +3,14 @@
 use bevy_camera::visibility::Visibility;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use glam::Affine3A;
 
 use super::binders::{Binders, Status};
 use super::bound_to::{BoundTo, Target};
-use super::hierarchy::{Hierarchy, decompose};
-use crate::Place;
+use super::hierarchy::{Hierarchy, to_bevy};
+use super::proxy::Proxy;
 use crate::math::matrix::Matrix;
+use crate::values::id::Slot;
+use crate::{Anchor, Base, Binder, ObjectId, Place};
 
 pub(super) fn on_parented(
     event: On<Insert<ChildOf>>,
@@ -17,6 +18,7 @@ pub(super) fn on_parented(
     mut binders: ResMut<Binders>,
 ) {
     binders.touch(event.entity);
+    binders.rest_scales.expect(event.entity);
     let Binders {
         dirty, searched, ..
     } = &mut *binders;
@@ -37,6 +39,7 @@ pub(super) fn on_named(event: On<Insert<Name>>, mut binders: ResMut<Binders>) {
 
 pub(super) fn on_despawned(event: On<Despawn<Transform>>, mut binders: ResMut<Binders>) {
     binders.touch(event.entity);
+    binders.rest_scales.forget(event.entity);
     let Binders {
         bereft, targets, ..
     } = &mut *binders;
@@ -55,20 +58,16 @@ pub(super) fn on_unbound(
     if binders.status(prop).is_none() {
         return;
     }
-    let world = |entity| {
-        binders
-            .world(entity, &tree, &transforms.as_readonly())
-            .map(Matrix::from)
-    };
+    let world = |entity| binders.world(entity, &tree, &transforms.as_readonly());
     let parent = tree
         .parent(prop)
         .and_then(world)
-        .unwrap_or(Matrix::IDENTITY);
-    let local = world(prop)
-        .and_then(|world| parent.solve(&world))
-        .filter(Matrix::is_finite);
-    if let Ok(mut transform) = transforms.get_mut(prop) {
-        *transform = local.map_or(*transform, |local| decompose(Affine3A::from(local)));
+        .map_or(Matrix::IDENTITY, |parent| parent.matrix);
+    let local = world(prop).and_then(|world| world.relative_to(&parent));
+    if let Some(local) = local.filter(|local| local.matrix.is_finite())
+        && let Ok(mut transform) = transforms.get_mut(prop)
+    {
+        *transform = to_bevy(&local);
     }
     if let Ok(mut visibility) = visibilities.get_mut(prop) {
         visibility.set_changed();
@@ -100,34 +99,78 @@ fn drop_dead_targets(world: &mut World, prop: Entity) {
     else {
         return;
     };
-    let rule = &mut rest.rule;
-    rule.aim.take_if(|(target, ..)| is_dead(target));
-    if rule.sources.iter().any(|(source, _)| is_dead(source)) {
-        (rule.sources, rest.weights) = rule
-            .sources
-            .drain(..)
-            .zip(rest.weights)
-            .filter(|((source, _), _)| !is_dead(source))
-            .unzip();
-        if rest.weights.iter().all(|&weight| weight == 0.0) {
-            if rule.despawns_with_source {
-                world.despawn(prop);
-                return;
-            }
-            (rule.sources, rule.is_blend, rule.follow) = Default::default();
-            (rest.weights, rest.place) = (Vec::new(), Some(Place::KeepWorld));
-        }
-    }
-    if world
-        .get_resource::<Binders>()
-        .and_then(|binders| binders.status(prop))
-        == Some(Status::Bound)
-    {
+    let Some(binders) = world.get_resource::<Binders>() else {
+        return;
+    };
+    let linked = binders
+        .props
+        .get(&prop)
+        .filter(|prop| prop.status == Status::Bound);
+    let proxies = linked
+        .filter(|linked| linked.details.rule == rest.rule)
+        .map(|linked| &linked.proxies[..]);
+    let has_lost_aim = rest
+        .rule
+        .aim
+        .take_if(|(target, ..)| is_dead(target))
+        .is_some();
+    if has_lost_aim && linked.is_some() {
         rest.place.get_or_insert(Place::KeepWorld);
+    }
+    if rest.rule.source_targets().any(is_dead) {
+        let (binder, gone) = scenes_form(&rest, proxies, is_dead);
+        let goes = |id| gone.contains(&id);
+        if rest.rule.despawns_with_source && binder.base.is_lost(goes) {
+            world.despawn(prop);
+            return;
+        }
+        let left = match proxies {
+            Some(_) => binders.scene.binder_without(&binder, goes),
+            None => binder.without(goes),
+        };
+        keep_sources(&mut rest, left);
     }
     if rest.targets().next().is_some() {
         world.entity_mut(prop).insert(rest);
     } else {
         world.entity_mut(prop).remove::<BoundTo>();
+    }
+}
+
+/// The binder without its aim, and those of its anchors' objects that stand for dead entities.
+/// Without proxies, the anchors are only numbered.
+fn scenes_form(
+    bound: &BoundTo,
+    proxies: Option<&[Proxy]>,
+    is_dead: impl Fn(&Target) -> bool,
+) -> (Binder, Vec<ObjectId>) {
+    let mut anchors = Vec::new();
+    let mut gone = Vec::new();
+    for (index, target) in bound.rule.source_targets().enumerate() {
+        let anchor = match proxies {
+            Some(proxies) => proxies[index].anchor(),
+            None => Anchor::from(ObjectId::new(Slot::at(index), 1)),
+        };
+        gone.extend(is_dead(target).then_some(anchor.object));
+        anchors.push(anchor);
+    }
+    (bound.binder(&anchors, None), gone)
+}
+
+/// Leaves the component the sources of `left`, which is what is left of [`scenes_form`].
+fn keep_sources(bound: &mut BoundTo, left: Option<Binder>) {
+    let rule = &mut bound.rule;
+    let Some(Base::Blend(sources)) = left.map(|binder| binder.base) else {
+        rule.sources.clear();
+        rule.is_blend = false;
+        rule.follow = Default::default();
+        bound.weights.clear();
+        bound.place = Some(Place::KeepWorld);
+        return;
+    };
+    for (own, source) in rule.sources.iter_mut().zip(sources) {
+        own.target.take_if(|_| source.is_gone());
+        own.offset = source.offset;
+        own.bears = source.bears();
     }
 }

@@ -10,7 +10,7 @@ use glam::Affine3A;
 use super::binders::{Binders, Details, Prop, Status};
 use super::bound_to::{BoundTo, Target};
 use super::error::{BindError, BindFailed};
-use super::hierarchy::{Hierarchy, decompose};
+use super::hierarchy::{Hierarchy, to_bevy};
 use super::proxy::Proxy;
 use crate::{Anchor, Error, Follow, Place};
 
@@ -95,8 +95,8 @@ impl Linker<'_, '_> {
         } else {
             let world = binders.world(entity, &self.tree, &self.transforms.as_readonly());
             let world = world
-                .filter(|world| world.is_finite())
-                .unwrap_or(Affine3A::IDENTITY);
+                .filter(|world| world.matrix.is_finite())
+                .unwrap_or_default();
             let (seat, object) = match (binders.scene.spawn(world), binders.scene.spawn(world)) {
                 (Ok(seat), Ok(object)) => (seat, object),
                 (Err(error), _) | (_, Err(error)) => {
@@ -232,11 +232,11 @@ impl Linker<'_, '_> {
         found: &[Entity],
     ) -> Result<(), BindError> {
         let rule = &bound.rule;
-        let reads_pose = !matches!(rule.follow, Follow::Whole | Follow::Position);
         let mut sources = Vec::new();
-        for ((source, _), &found) in rule.sources.iter().zip(found) {
-            sources.push(self.anchor(entity, found, reads_pose.then_some(source.entity))?);
+        for (source, &found) in rule.source_targets().zip(found) {
+            sources.push(self.anchor(entity, found, Some((source.entity, rule.follow)))?);
         }
+        let target = found.get(sources.len()).copied();
         if sources.is_empty() {
             self.binders.watched.add(entity, [entity]);
             sources.extend(
@@ -246,9 +246,8 @@ impl Linker<'_, '_> {
                     .transpose()?,
             );
         }
-        let target = found
-            .get(rule.sources.len())
-            .map(|&found| self.anchor(entity, found, None))
+        let target = target
+            .map(|found| self.anchor(entity, found, None))
             .transpose()?;
 
         let Binders {
@@ -269,44 +268,45 @@ impl Linker<'_, '_> {
         if place == Place::KeepLocal {
             return scene.set_local(*object, details.local).map_err(reword);
         }
-        details.local = scene.local(*object).map_err(reword)?;
-        details.transform = match place {
-            Place::At(crate::Transform {
-                translation,
-                rotation,
-                scale,
-            }) => Transform {
-                translation,
-                rotation,
-                scale,
-            },
-            _ => decompose(details.local),
-        };
+        details.local = scene.transforms.local(object.slot());
+        details.transform = to_bevy(&details.local);
         if let Ok(mut transform) = self.transforms.get_mut(entity) {
             transform.set_if_neq(details.transform);
         }
         Ok(())
     }
 
-    /// Gives the prop a proxy for `target`, as a bone of `owner` if there is one.
+    /// Gives the prop a proxy for `target`, as a bone of an owner that is followed in some way.
     fn anchor(
         &mut self,
         prop: Entity,
         target: Entity,
-        owner: Option<Entity>,
+        owner: Option<(Entity, Follow)>,
     ) -> Result<Anchor, BindError> {
         let binders = &mut *self.binders;
         let lineage = self.tree.lineage(target);
-        let posed = lineage
+        let (owner, follow) = owner.unwrap_or((target, Follow::Whole));
+        let bones = lineage
             .iter()
-            .position(|&entity| Some(entity) == owner)
+            .position(|&entity| entity == owner)
             .unwrap_or(0);
+        let posed = if follow == Follow::OwnerScale {
+            bones
+        } else {
+            0
+        };
         let shown_as = lineage
             .iter()
             .copied()
             .find(|&entity| self.with_visibility.contains(entity))
             .unwrap_or(target);
         let carrier = binders.carrier(&lineage);
+        let rest_scale = match follow {
+            Follow::TrueSize => binders
+                .rest_scales
+                .of(&lineage[..carrier.map_or(bones, |(position, _)| position.min(bones))]),
+            _ => 1.0,
+        };
         let Prop {
             proxies, details, ..
         } = &mut binders.props[&prop];
@@ -326,7 +326,8 @@ impl Linker<'_, '_> {
                     shown_as,
                 )
             })
-            .map_err(|error| BindError::from_scene(error, |_| None))?;
+            .map_err(|error| BindError::from_scene(error, |_| None))?
+            .without_scale(rest_scale);
         let read = proxy.read_transform(
             &mut binders.scene,
             &self.transforms.as_readonly(),

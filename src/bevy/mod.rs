@@ -20,12 +20,13 @@ mod index;
 mod lifecycle;
 mod link;
 mod proxy;
+mod rest_scales;
 
 pub use binders::{Binders, Status};
 pub use bound_to::{BoundTo, Target};
 pub use error::{BindError, BindFailed};
 
-use bevy_app::{App, Plugin, PostUpdate};
+use bevy_app::{AnimationSystems, App, Plugin, PostUpdate};
 use bevy_camera::visibility::VisibilitySystems;
 use bevy_ecs::schedule::IntoScheduleConfigs;
 use bevy_ecs::system::IntoSystem;
@@ -63,6 +64,9 @@ impl Plugin for BinderyPlugin {
             .add_systems(
                 PostUpdate,
                 (
+                    rest_scales::note_new_children
+                        .before(AnimationSystems)
+                        .before(TransformSystems::Propagate),
                     lifecycle::let_go.before(TransformSystems::Propagate),
                     // Piped into one system, which spares the executor two hand-overs between threads.
                     frame::read_transforms

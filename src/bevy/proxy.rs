@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use bevy_transform::components::{GlobalTransform, Transform};
 use smallvec::SmallVec;
 
-use super::hierarchy::compose;
+use super::hierarchy::{compose, from_bevy, with_rotation};
 use crate::{Anchor, Binder, Flags, ObjectId, Place, Scene, Skeleton};
 
 /// Bevy's results are right for a target with no prop above it, so its proxy copies them. For any
@@ -17,15 +17,19 @@ pub(super) struct Proxy {
     entity: Entity,
     /// Whose `InheritedVisibility` counts. `None` if there is a carrier.
     shown_as: Option<Entity>,
-    /// The target and its ancestors: all those below the carrier, or without one, the `posed`.
-    chain: Box<[Entity]>,
-    /// How many of `chain` are bones of the object's skeleton.
+    /// The target and its ancestors.
+    lineage: Box<[Entity]>,
+    /// How many of those are below the carrier.
+    below_carrier: usize,
+    /// How many of those are bones of the object's skeleton.
     posed: usize,
+    /// What takes the rig's unit out of the target's axes.
+    size_factor: f32,
 }
 
 impl Proxy {
     /// `lineage` is the target and its ancestors, and `carrier` a position in it with that prop's
-    /// object. Up to `posed` entities become bones, for the ways to follow that look at the pose.
+    /// object. Up to `posed` entities become bones, so that the object has the scale of their owner.
     pub fn new(
         scene: &mut Scene,
         object: ObjectId,
@@ -54,9 +58,24 @@ impl Proxy {
             object,
             entity: lineage[posed],
             shown_as,
-            chain: lineage[..length].into(),
+            lineage: lineage.into(),
+            below_carrier: length,
             posed,
+            size_factor: 1.0,
         })
+    }
+
+    /// The same, without this much of the target's scale.
+    pub fn without_scale(self, rest_scale: f32) -> Self {
+        Self {
+            size_factor: rest_scale.recip(),
+            ..self
+        }
+    }
+
+    /// Whether the target is this entity, or below it.
+    pub fn is_within(&self, entity: Entity) -> bool {
+        self.lineage.contains(&entity)
     }
 
     pub fn anchor(&self) -> Anchor {
@@ -75,25 +94,20 @@ impl Proxy {
         transforms: &Query<&Transform>,
         globals: &Query<&GlobalTransform>,
     ) -> Option<()> {
-        let (bones, between) = self.chain.split_at(self.posed);
-        let local = match self.shown_as {
-            Some(_) => globals.get(self.entity).ok()?.affine(),
-            None => compose(between, transforms)?,
+        let mut local = match self.shown_as {
+            Some(_) => {
+                let global = globals.get(self.entity).ok()?.affine();
+                with_rotation(global.into(), &self.lineage[self.posed..], transforms)
+            }
+            None => compose(&self.lineage[self.posed..self.below_carrier], transforms)?,
         };
+        if self.size_factor != 1.0 {
+            local = local.resized(self.size_factor);
+        }
         scene.set_local(self.object, local).ok()?;
+        let bones = &self.lineage[..self.posed];
         if !bones.is_empty() {
-            let bone = |&bone: &Entity| {
-                let &Transform {
-                    translation,
-                    rotation,
-                    scale,
-                } = transforms.get(bone).ok()?;
-                Some(crate::Transform {
-                    translation,
-                    rotation,
-                    scale,
-                })
-            };
+            let bone = |&bone: &Entity| transforms.get(bone).ok().map(from_bevy);
             let pose: SmallVec<[_; 16]> = bones.iter().map(bone).collect::<Option<_>>()?;
             scene.set_pose(self.object, &pose).ok()?;
         }
@@ -113,8 +127,7 @@ impl Proxy {
                     .get(entity)
                     .map_or(true, |inherited| inherited.get()),
             ),
-            None => self
-                .chain
+            None => self.lineage[..self.below_carrier]
                 .iter()
                 .find_map(|&entity| own_value(*own.get(entity).ok()?)),
         };

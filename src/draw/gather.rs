@@ -1,25 +1,42 @@
 //! Culling, and reading what sorting needs.
 
-use glam::{Affine3A, Vec2, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Vec3A};
 
-use super::states::{MaterialId, State, StateId, States, clip_bits};
+use super::bodies::Bodies;
+use super::clips::Clips;
+use super::groups::{Groups, Standing, order_of};
+use super::states::{MaterialId, State, StateId, States, clip_bits, tint_bits};
 use super::{Camera, DrawItem, Pass, Sort};
 use crate::math::matrix::Matrix;
 use crate::scene::Scene;
-use crate::values::drawable::Drawable;
 use crate::values::flags::Flags;
 use crate::values::id::{ObjectId, Slot};
 use crate::values::material::Material;
-use crate::values::rect::{ClipRect, Rect};
+use crate::values::rect::{ClipRect, Rect, WorldClipRect};
+use crate::values::tint::Tint;
 use crate::values::view_distance::ViewDistance;
 
-/// An item that may be drawn at any time within its layer.
-#[derive(Clone, Copy, Default)]
+/// An item that may be drawn at any time among those of its turn.
+#[derive(Clone, Copy)]
 pub(super) struct Opaque {
     pub item: DrawItem,
     pub state: StateId,
-    pub order: i32,
-    pub created: u64,
+    /// That of its outermost leader.
+    order: i32,
+    level: i32,
+    created: u64,
+}
+
+impl Opaque {
+    #[inline]
+    pub fn turn(&self) -> (i32, i32) {
+        (self.order, self.level)
+    }
+
+    #[inline]
+    pub fn key(&self) -> ((i32, i32), u64) {
+        (self.turn(), self.created)
+    }
 }
 
 /// An item whose turn matters.
@@ -31,15 +48,14 @@ pub(super) struct Piece {
     pub bounds: Rect,
 }
 
-/// The fields are in the order of their rank.
+/// The fields are in the order of their rank. The depth, order and age are the outermost leader's.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Key {
     pub layer: i16,
     depth: i32,
-    group_order: i32,
-    group_created: u64,
     order: i32,
     created: u64,
+    rank: i32,
     /// The index in `pieces`.
     pub piece: u32,
 }
@@ -50,8 +66,10 @@ pub(super) struct Gathered {
     pub pieces: Vec<Piece>,
     pub keys: Vec<Key>,
     /// Room for sorting `opaque`.
-    pub spare: Vec<Opaque>,
     pub batch_of_state: Vec<usize>,
+    groups: Groups,
+    clips: Clips,
+    bodies: Bodies,
 }
 
 impl Gathered {
@@ -66,50 +84,61 @@ impl Gathered {
         self.opaque.clear();
         self.pieces.clear();
         self.keys.clear();
+        self.groups.begin(scene);
+        self.clips.begin();
+        self.bodies.begin(scene, camera.position);
         let Scene {
-            graph,
-            slots,
-            attributes,
-            ..
+            graph, attributes, ..
         } = scene;
-        let (materials, distances, clips) = (
-            attributes.column::<Material>(),
-            attributes.column::<ViewDistance>(),
-            attributes.column::<ClipRect>(),
-        );
-        let mut layer = (0, sort_of(0));
+        let materials = attributes.column::<Material>();
+        let tints = attributes.column::<Tint>();
+        let distances = attributes.column::<ViewDistance>();
+        let moving_clips = attributes.column::<ClipRect>();
+        let fixed_clips = attributes.column::<WorldClipRect>();
+
+        let mut layer = 0;
+        let mut sort = sort_of(layer);
         for (slot, drawable) in scene.drawables.iter() {
             let flags = scene.flags.get(graph, slot);
             if !pass.accepts(flags) {
                 continue;
             }
-            let world = scene.transforms.world(graph, slot);
-            if let Some((setter, distance)) = distances.and_then(|column| column.get(graph, slot)) {
-                let from = if let ViewDistance::FromSetter(_) = distance {
-                    scene.transforms.world(graph, setter)
-                } else {
-                    world
+            let is_skinned = scene.skins.get(slot).is_some();
+            let body = self.bodies.get(slot).filter(|_| is_skinned);
+            let world = body.map_or_else(|| scene.transforms.world(graph, slot), |body| body.world);
+            if !world.is_finite() {
+                continue;
+            }
+            if let Some((setter, limit)) = distances.and_then(|column| column.get(graph, slot)) {
+                let distance = match (limit, body) {
+                    (ViewDistance::FromSetter(_), _) => self.distance_to(scene, setter, camera),
+                    (ViewDistance::FromEach(_), Some(body)) => body.distance,
+                    (ViewDistance::FromEach(_), None) => {
+                        world.translation().distance(camera.position)
+                    }
                 };
-                if from.translation().distance(camera.position) > distance.limit() {
+                if distance > limit.limit() {
                     continue;
                 }
             }
-            if layer.0 != drawable.layer {
-                layer = (drawable.layer, sort_of(drawable.layer));
+            if layer != drawable.layer {
+                layer = drawable.layer;
+                sort = sort_of(layer);
             }
-            let (sort, clip) = (
-                layer.1,
-                clips
-                    .and_then(|column| column.get(graph, slot))
-                    .map(|(_, clip)| clip.0),
-            );
+            let moving = moving_clips.and_then(|column| column.get(graph, slot));
+            let moving = moving.map(|(setter, _)| self.clips.of_setter(scene, setter));
+            let fixed = fixed_clips.and_then(|column| column.get(graph, slot));
+            let clip = moving
+                .into_iter()
+                .chain(fixed.map(|(_, clip)| clip.0))
+                .reduce(Rect::intersection);
             let bounds = if clip.is_some() || sort.is_painter() {
                 visible_bounds(drawable.rect, &world, clip)
             } else {
-                Some(EVERYWHERE)
+                Some(Rect::EVERYWHERE)
             };
             let item = DrawItem {
-                object: slots.id(slot),
+                object: scene.slots.id(slot),
                 mesh: drawable.mesh,
             };
             let Some(bounds) = bounds.filter(|_| keep(item.object, world.into())) else {
@@ -119,37 +148,54 @@ impl Gathered {
             let material = materials.map_or(MaterialId::default(), |column| {
                 states.material_of(column, graph, slot)
             });
-            let (mirrored, receives_shadow) =
-                (world.is_mirrored(), flags.contains(Flags::RECEIVE_SHADOW));
-            let state = states.id(State {
+            let tint = tints
+                .and_then(|column| column.get(graph, slot))
+                .map_or(Tint::NONE, |(_, tint)| tint);
+            let state = State {
                 material,
-                layer: layer.0,
-                mirrored,
-                receives_shadow,
+                layer,
+                mirrored: world.is_mirrored(),
+                receives_shadow: flags.contains(Flags::RECEIVE_SHADOW),
                 clip: clip.map(clip_bits),
-            });
-            let (order, created) = (drawable.order, slots.created(slot));
-            if sort == Sort::Material && !states.blends(material) {
+                tint: tint_bits(tint),
+            };
+            let is_opaque = sort == Sort::Material && !states.blends(&state);
+            let state = states.id(state);
+            let Standing {
+                leader,
+                rank,
+                level,
+            } = self.groups.standing(scene, slot);
+            let order = if leader == slot {
+                drawable.order
+            } else {
+                order_of(scene, leader)
+            };
+            if is_opaque {
+                let created = scene.slots.created(slot);
                 self.opaque.push(Opaque {
                     item,
                     state,
                     order,
+                    level,
                     created,
                 });
             } else {
-                let (depth, group_order, group_created, order) = if sort.is_painter() {
-                    group(scene, sort, slot, drawable)
+                let is_at_origin = leader == slot && self.bodies.get(slot).is_none();
+                let centre = if is_at_origin {
+                    world.translation()
                 } else {
-                    (-camera.depth(world.translation()), 0, 0, order)
+                    self.centre_of(scene, leader)
                 };
-                let (layer, piece) = (layer.0, self.pieces.len() as u32);
+                let depth = sortable(sort.depth(camera, centre));
+                let created = scene.slots.created(leader);
+                let piece = self.pieces.len() as u32;
                 self.keys.push(Key {
                     layer,
-                    depth: sortable(depth),
-                    group_order,
-                    group_created,
+                    depth,
                     order,
                     created,
+                    rank,
                     piece,
                 });
                 self.pieces.push(Piece {
@@ -160,82 +206,54 @@ impl Gathered {
             }
         }
     }
-}
 
-/// The y, order and age of the item's group, and its order within that. An item without a group is
-/// its own leader, and a leader is at 0.
-#[inline]
-fn group(scene: &Scene, sort: Sort, slot: Slot, drawable: &Drawable) -> (f32, i32, u64, i32) {
-    let (leader, order) = match drawable.group.filter(|&leader| scene.contains(leader)) {
-        Some(leader) => (
-            leader.slot(),
-            scene
-                .drawables
-                .get(leader.slot())
-                .map_or(0, |theirs| theirs.order),
-        ),
-        None => (slot, drawable.order),
-    };
-    let y = match sort {
-        Sort::PainterByY => scene.transforms.world(&scene.graph, leader).translation().y,
-        Sort::PainterByNegY => -scene.transforms.world(&scene.graph, leader).translation().y,
-        _ => 0.0,
-    };
-    (
-        y,
-        order,
-        scene.slots.created(leader),
-        if leader == slot { 0 } else { drawable.order },
-    )
+    fn centre_of(&self, scene: &Scene, slot: Slot) -> Vec3A {
+        match self.bodies.get(slot) {
+            Some(body) => body.centre,
+            None => scene.transforms.world(&scene.graph, slot).translation(),
+        }
+    }
+
+    fn distance_to(&self, scene: &Scene, slot: Slot, camera: Camera) -> f32 {
+        match self.bodies.get(slot) {
+            Some(body) => body.distance,
+            None => self.centre_of(scene, slot).distance(camera.position),
+        }
+    }
 }
 
 /// An integer that sorts as the number does. Both zeros tie.
 #[inline]
 fn sortable(number: f32) -> i32 {
-    let size = (number.to_bits() & !(1 << 31)) as i32;
+    let size = number.abs().to_bits() as i32;
     if number < 0.0 { -size } else { size }
 }
-
-pub(super) const EVERYWHERE: Rect = Rect {
-    min: Vec2::NEG_INFINITY,
-    max: Vec2::INFINITY,
-};
 
 /// The part of the world that an item may cover, or `None` if the clip leaves nothing of it.
 #[inline]
 fn visible_bounds(rect: Option<Rect>, world: &Matrix, clip: Option<Rect>) -> Option<Rect> {
     let bounds = rect
-        .map(|rect| world_bounds(rect, world))
+        .map(|rect| shrunk(rect.bounds_at(world)))
         .filter(|bounds| bounds.is_finite());
     let Some(clip) = clip else {
-        return Some(bounds.unwrap_or(EVERYWHERE));
+        return Some(bounds.unwrap_or(Rect::EVERYWHERE));
     };
     let reaches = bounds
         .is_none_or(|bounds| bounds.min.cmplt(clip.max).all() && clip.min.cmplt(bounds.max).all());
-    (reaches && clip.overlaps(EVERYWHERE))
-        .then(|| bounds.map_or(EVERYWHERE, |bounds| bounds.intersection(clip)))
+    (reaches && !clip.is_empty())
+        .then(|| bounds.map_or(Rect::EVERYWHERE, |bounds| bounds.intersection(clip)))
 }
 
-/// A hair smaller than exact, so that rounding does not make neighbours that touch overlap.
+/// A hair smaller, so that rounding does not make neighbours that touch overlap.
 #[inline]
-fn world_bounds(rect: Rect, Matrix([x, y, _]): &Matrix) -> Rect {
-    let (across, up, origin) = (
-        Vec2::new(x.x, y.x),
-        Vec2::new(x.y, y.y),
-        Vec2::new(x.w, y.w),
-    );
-    let ends = |axis: Vec2, low: f32, high: f32| {
-        Vec4::new(axis.x, axis.y, axis.x, axis.y) * Vec4::new(low, low, high, high)
-    };
-    let (a, b) = (
-        ends(across, rect.min.x, rect.max.x),
-        ends(up, rect.min.y, rect.max.y),
-    );
-    let low = origin + (a.min(a.zwxy()) + b.min(b.zwxy())).xy();
-    let high = origin + (a.max(a.zwxy()) + b.max(b.zwxy())).xy();
-    let hair = low.abs().max(high.abs()) * (2.0 * f32::EPSILON) + (high - low) * 1e-5;
+fn shrunk(Rect { min, max }: Rect) -> Rect {
+    /// The rounding of a position: half a step in each of four operations.
+    const OF_POSITION: f32 = 2.0 * f32::EPSILON;
+    /// For what has cancelled on the way, as in a list that is scrolled far. It is far below a pixel.
+    const OF_SIZE: f32 = 1e-5;
+    let hair = min.abs().max(max.abs()) * OF_POSITION + (max - min) * OF_SIZE;
     Rect {
-        min: low + hair,
-        max: high - hair,
+        min: min + hair,
+        max: max - hair,
     }
 }

@@ -1,6 +1,10 @@
 //! Draw lists. Their order comes from drawables, places and creation, never from binders.
 
+mod bodies;
+mod clips;
 mod gather;
+mod groups;
+mod output;
 mod overlap;
 mod painter;
 mod sort;
@@ -10,20 +14,22 @@ mod view;
 pub use view::{Camera, Pass, Sort};
 
 use std::fmt;
-use std::ops::Range;
 
 use glam::Affine3A;
 
 use self::gather::Gathered;
+use self::output::Output;
 use self::painter::Painter;
-use self::states::{StateId, States};
+use self::states::States;
 use crate::scene::Scene;
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
 use crate::values::material::{Handle, Material};
 use crate::values::rect::Rect;
+use crate::values::tint::Tint;
 
-/// One thing to draw. Its transform is [`Scene::world`] of the object.
+/// One thing to draw. Its transform is [`Scene::world`] of the object, or if that has a
+/// [skin](Scene::skin), its [`skinning_matrices`](Scene::skinning_matrices).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DrawItem {
@@ -41,6 +47,10 @@ pub struct Batch<'a> {
     pub layer: i16,
     /// Their material, which is [`Material::EMPTY`] if they have none.
     pub material: &'a Material,
+    /// Their tint, which is [`Tint::NONE`] if they have none.
+    pub tint: Tint,
+    /// Whether they blend with what is behind them, by their material or by their tint's opacity.
+    pub blends: bool,
     /// The scissor rectangle, in world X and Y.
     pub clip: Option<Rect>,
     /// Whether their transforms mirror, so that triangles wind the other way.
@@ -65,13 +75,6 @@ pub struct DrawList {
     output: Output,
 }
 
-/// Each batch is a state and a run of `items`.
-#[derive(Clone, Default)]
-struct Output {
-    items: Vec<DrawItem>,
-    batches: Vec<(StateId, Range<usize>)>,
-}
-
 impl DrawList {
     /// An empty list, in which every layer sorts by material.
     pub fn new() -> Self {
@@ -87,13 +90,14 @@ impl DrawList {
     }
 
     /// Lists the drawables that pass the flags, their view distance and their clip rectangle.
-    /// Fails if the camera is not finite.
+    /// What has overflowed is never listed. Fails if the camera is not finite.
     pub fn build(&mut self, scene: &Scene, camera: Camera, pass: Pass) -> Result<()> {
         self.build_culled(scene, camera, pass, |_, _| true)
     }
 
     /// As [`build`](Self::build), with a last test of the caller's own, such as a frustum.
-    /// It gets each remaining object and its world transform.
+    /// It gets each remaining object and its world transform, which for a skinned one is moved as
+    /// far as its joints have moved from their rest pose.
     pub fn build_culled(
         &mut self,
         scene: &Scene,
@@ -126,6 +130,14 @@ impl DrawList {
         output
             .batches
             .sort_unstable_by_key(|(state, items)| (states[*state].layer, items.start));
+        // Neighbours in a list, such as those of two orders, may have one state.
+        output.batches.dedup_by(|(state, run), (earlier, before)| {
+            let joins = state == earlier && before.end == run.start;
+            if joins {
+                before.end = run.end;
+            }
+            joins
+        });
         Ok(())
     }
 
@@ -136,6 +148,8 @@ impl DrawList {
             Batch {
                 layer: state.layer,
                 material: self.states.material(state.material),
+                tint: state.tint(),
+                blends: self.states.blends(state),
                 clip: state.clip(),
                 mirrored: state.mirrored,
                 receives_shadow: state.receives_shadow,

@@ -1,9 +1,9 @@
 //! Batching a painter's layer without changing the picture.
 
-use super::Output;
 use super::gather::Piece;
+use super::output::Output;
 use super::overlap::{NOWHERE, Overlaps, Turn, meets, union};
-use super::sort::claim;
+
 use crate::values::rect::Rect;
 
 /// With more batches than this after the one hoped for, a search is cheaper than their covers.
@@ -108,7 +108,7 @@ impl Painter {
         }
         output.lay_out(first);
         for (piece, &turn) in pieces.zip(&*turns) {
-            output.items[claim(&mut output.batches[first + turn as usize - 1].1)] = piece.item;
+            output.fill(first + turn as usize - 1, piece.item);
         }
         output.batches[first..]
             .iter()

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use rustc_hash::FxHashMap;
 
 use crate::eval::{Column, Stamp};
@@ -11,6 +11,7 @@ use crate::store::reach;
 use crate::values::id::Slot;
 use crate::values::material::{AlphaMode, Material, MaterialKey};
 use crate::values::rect::Rect;
+use crate::values::tint::Tint;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct MaterialId(u32);
@@ -35,14 +36,36 @@ pub(super) struct State {
     pub receives_shadow: bool,
     /// From [`clip_bits`].
     pub clip: Option<[u32; 4]>,
+    /// From [`tint_bits`].
+    pub tint: [u32; 5],
 }
 
 #[inline]
 pub(super) fn clip_bits(Rect { min, max }: Rect) -> [u32; 4] {
-    [min.x, min.y, max.x, max.y].map(|number| (number + 0.0).to_bits())
+    [min.x, min.y, max.x, max.y].map(bits)
+}
+
+#[inline]
+pub(super) fn tint_bits(Tint { color, opacity }: Tint) -> [u32; 5] {
+    [color.x, color.y, color.z, color.w, opacity].map(bits)
+}
+
+/// Equal for equal numbers: adding zero turns -0 into 0.
+#[inline]
+fn bits(number: f32) -> u32 {
+    (number + 0.0).to_bits()
 }
 
 impl State {
+    #[inline]
+    pub fn tint(&self) -> Tint {
+        let [red, green, blue, alpha, opacity] = self.tint.map(f32::from_bits);
+        Tint {
+            color: Vec4::new(red, green, blue, alpha),
+            opacity,
+        }
+    }
+
     pub fn clip(&self) -> Option<Rect> {
         let [left, bottom, right, top] = self.clip?.map(f32::from_bits);
         Some(Rect {
@@ -73,7 +96,7 @@ struct Known {
 
 impl States {
     pub fn begin(&mut self) {
-        // Animated tints leave materials behind. Numbering afresh costs about what they took to gather.
+        // Animated colours leave materials behind. Numbering afresh costs about what they took to gather.
         if self.materials.is_empty()
             || self.materials.len() > 2 * self.states.len() + 256 + self.suppliers.len() / 64
         {
@@ -95,8 +118,8 @@ impl States {
     }
 
     #[inline]
-    pub fn blends(&self, id: MaterialId) -> bool {
-        self.materials[id.0 as usize].blends
+    pub fn blends(&self, state: &State) -> bool {
+        self.materials[state.material.0 as usize].blends || state.tint().opacity < 1.0
     }
 
     #[inline]

@@ -34,7 +34,7 @@ impl Camera {
 
     /// Grows with the distance.
     #[inline]
-    pub(super) fn depth(&self, point: Vec3A) -> f32 {
+    fn depth(&self, point: Vec3A) -> f32 {
         let offset = point - self.position;
         offset.dot(self.forward.unwrap_or(offset))
     }
@@ -82,11 +82,12 @@ impl Pass {
     }
 }
 
-/// How a layer is ordered. In each, remaining ties go by order and then by creation.
+/// How a layer is ordered. In each, a group stands where its leader does, and remaining ties go by
+/// order and then by creation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sort {
-    /// For opaque things: one batch for each material and state. Items whose material
-    /// [blends](crate::AlphaMode::Blend) follow those, back to front.
+    /// For opaque things: order by order, one batch for each material and state. Items that
+    /// [blend](crate::Batch::blends) follow those, back to front.
     #[default]
     Material,
     /// For transparent things: the farthest first.
@@ -101,6 +102,17 @@ pub enum Sort {
 }
 
 impl Sort {
+    /// What comes before the order in this sort, for an item at `point`. Less is drawn first.
+    #[inline]
+    pub(super) fn depth(self, camera: Camera, point: Vec3A) -> f32 {
+        match self {
+            Self::Material | Self::BackToFront => -camera.depth(point),
+            Self::Painter => 0.0,
+            Self::PainterByY => point.y,
+            Self::PainterByNegY => -point.y,
+        }
+    }
+
     pub(super) fn is_painter(self) -> bool {
         !matches!(self, Self::Material | Self::BackToFront)
     }

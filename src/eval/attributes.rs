@@ -87,6 +87,15 @@ impl<T: Attribute> Column<T> {
         }
     }
 
+    fn renew(&mut self, objects: &SlotSet) {
+        for (index, word) in objects.words() {
+            let setters = word & self.setters.word(index);
+            if setters != 0 {
+                self.stale.marks.insert_word(index, setters);
+            }
+        }
+    }
+
     /// Whether [`stored`](Self::stored) is right for every object.
     #[inline]
     pub fn is_current(&self) -> bool {
@@ -223,6 +232,8 @@ pub(crate) trait AnyValue: Any + Send + Sync {
     fn key(&self) -> AttributeKey;
     #[cfg(feature = "serde")]
     fn is_acceptable(&self) -> bool;
+    #[cfg(feature = "serde")]
+    fn may_hold_ids(&self) -> bool;
     fn set_on(&self, attributes: &mut Attributes, slot: Slot);
 }
 
@@ -235,6 +246,11 @@ impl<T: Attribute> AnyValue for T {
     #[cfg(feature = "serde")]
     fn is_acceptable(&self) -> bool {
         self.is_valid()
+    }
+
+    #[cfg(feature = "serde")]
+    fn may_hold_ids(&self) -> bool {
+        T::MAY_HOLD_IDS
     }
 
     fn set_on(&self, attributes: &mut Attributes, slot: Slot) {
@@ -347,6 +363,14 @@ impl Attributes {
     #[inline]
     pub fn column<T: Attribute>(&self) -> Option<&Column<T>> {
         (&*self.0[self.position(&AttributeKey::of::<T>())?].1 as &dyn Any).downcast_ref()
+    }
+
+    /// Counts the value of each of these objects as new, if it sets one.
+    #[inline]
+    pub fn renew<T: Attribute>(&mut self, objects: &SlotSet) {
+        if !objects.is_clear() && self.column::<T>().is_some() {
+            self.column_mut::<T>().renew(objects);
+        }
     }
 
     pub fn column_mut<T: Attribute>(&mut self) -> &mut Column<T> {

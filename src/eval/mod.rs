@@ -5,6 +5,7 @@
 //! A read in between recomputes the stale ancestors into a [`Memo`](memo::Memo), by the same rule.
 
 mod aim;
+mod anchors;
 mod attributes;
 mod blend;
 mod flags;

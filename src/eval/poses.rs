@@ -86,7 +86,7 @@ impl Poses {
                 [pose.locals.len(), pose.worlds.len()],
                 [pose.skeleton.bone_count(); 2]
             );
-            assert!(pose.locals.iter().all(|local| local.is_finite()));
+            assert!(pose.locals.matrices().iter().all(|local| local.is_finite()));
         }
     }
 }

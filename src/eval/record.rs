@@ -10,7 +10,7 @@ pub(crate) struct Record {
     pub moved: SlotSet,
     pub posed: SlotSet,
     pub changed: SlotSet,
-    pub failed: SlotSet,
+
     /// Without the objects that were also spawned within this record.
     pub removed: Vec<ObjectId>,
 }
@@ -20,19 +20,17 @@ clone_by_field!(Record {
     moved,
     posed,
     changed,
-    failed,
     removed
 });
 
 impl Record {
     #[inline]
-    fn sets(&mut self) -> [&mut SlotSet; 5] {
+    fn sets(&mut self) -> [&mut SlotSet; 4] {
         [
             &mut self.spawned,
             &mut self.moved,
             &mut self.posed,
             &mut self.changed,
-            &mut self.failed,
         ]
     }
 
@@ -49,13 +47,7 @@ impl Record {
     /// Adds what happened afterwards.
     pub fn append(&mut self, later: &Self) {
         later.removed.iter().for_each(|&id| self.remove(id));
-        let theirs = [
-            &later.spawned,
-            &later.moved,
-            &later.posed,
-            &later.changed,
-            &later.failed,
-        ];
+        let theirs = [&later.spawned, &later.moved, &later.posed, &later.changed];
         self.sets()
             .into_iter()
             .zip(theirs)

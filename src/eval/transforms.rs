@@ -2,26 +2,31 @@
 
 use std::borrow::Cow;
 
+use glam::Affine3A;
 use rustc_hash::FxHashSet;
 
+use super::anchors::Anchors;
 use super::memo::Memo;
-use super::place::Anchors;
 use super::stale::Stale;
-use crate::graph::{Graph, Lane};
+use crate::graph::{Graph, Lane, Placing, RichBinder};
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, clone_by_field};
-use crate::values::binder::{Base, Binder};
+use crate::store::{Locals, SlotSet, clone_by_field};
+use crate::values::binder::{Base, Follow};
+use crate::values::blend::{BlendSource, Presence};
 use crate::values::id::Slot;
 
 #[derive(Default)]
 pub(crate) struct Transforms {
-    pub(super) locals: Vec<Matrix>,
+    pub(super) locals: Locals,
     pub(super) worlds: Vec<Matrix>,
     pub(super) poses: super::poses::Poses,
     pub(super) stale: Stale,
     /// Objects whose pose was written. Only what hangs on their bones is stale for it.
     pub(super) posed: SlotSet,
+    /// Of the objects with a custom binder, those whose rule failed when it was last asked.
+    pub(super) failing: SlotSet,
     /// The steps that [`settle`](Self::settle) has walked since the last update, now and at its last try.
     pub(super) debt: (usize, usize),
 }
@@ -32,13 +37,28 @@ clone_by_field!(Transforms {
     poses,
     stale,
     posed,
+    failing,
     debt
 });
 
 impl Transforms {
     #[inline]
-    pub fn local(&self, slot: Slot) -> Matrix {
-        self.locals[slot]
+    pub fn local(&self, slot: Slot) -> Local {
+        self.locals.get(slot.index())
+    }
+
+    /// Whether the last update left the object without a sound place: its rule failed, or it or one
+    /// of its bones overflowed.
+    pub fn has_failed(&self, graph: &Graph, slot: Slot) -> bool {
+        let is_custom = || {
+            graph
+                .rich(slot)
+                .is_some_and(|rich| matches!(rich.binder.base, Base::Custom(..)))
+        };
+        let bones = self.pose(slot).map_or(&[][..], |pose| &pose.worlds);
+        !self.worlds[slot].is_finite()
+            || !bones.iter().all(Matrix::is_finite)
+            || self.failing.contains(slot) && is_custom()
     }
 
     #[inline]
@@ -65,20 +85,18 @@ impl Transforms {
     fn anchors<'a>(&'a self, graph: &'a Graph, memo: Option<&'a Memo<Matrix>>) -> Anchors<'a> {
         Anchors {
             graph,
+            locals: &self.locals,
             start: 0,
             worlds: &self.worlds,
             poses: self.poses.column(),
             memo,
+            is_unflattened: false,
         }
     }
 
     #[inline(always)]
     fn compute(&self, graph: &Graph, slot: Slot, memo: &Memo<Matrix>) -> Matrix {
-        let (anchors, local) = (self.anchors(graph, Some(memo)), &self.locals[slot]);
-        match graph.rich(slot) {
-            None => anchors.place_simple(slot, local),
-            Some(rich) => anchors.place_rich(&rich.binder, local, &mut || {}),
-        }
+        self.anchors(graph, Some(memo)).place(slot).world
     }
 
     fn memo(&self, graph: &Graph, slot: Slot) -> Memo<Matrix> {
@@ -116,6 +134,16 @@ impl Transforms {
         }
     }
 
+    /// The world transform, with the rotation that a scale of zero has wiped out of the matrix.
+    #[inline]
+    pub fn world_with_rotation(&self, graph: &Graph, slot: Slot) -> Local {
+        let unflattened = || {
+            self.anchors(graph, None)
+                .unflattened(slot, |anchors| anchors.world(slot))
+        };
+        Local::computed(self.world(graph, slot), unflattened)
+    }
+
     /// The world transform of an object, or of one of its bones or sockets.
     pub fn at(&self, graph: &Graph, slot: Slot, bone: Option<usize>) -> Matrix {
         self.anchors(graph, Some(&self.memo(graph, slot)))
@@ -134,14 +162,58 @@ impl Transforms {
     }
 
     /// What the `local` of an object with this binder would be relative to.
-    pub fn frame(&self, graph: &Graph, binder: &Binder) -> Matrix {
-        let memo = match &binder.base {
+    pub fn frame(&self, graph: &Graph, placing: &Placing) -> Matrix {
+        match placing {
+            Placing::Simple(Slot::NONE, _) => Matrix::IDENTITY,
+            Placing::Simple(source, grip) => {
+                let memo = self.memo(graph, *source);
+                self.anchors(graph, Some(&memo))
+                    .simple_frame(*source, *grip)
+            }
+            Placing::Rich(rich) => self.rich_frame(graph, rich),
+        }
+    }
+
+    fn rich_frame(&self, graph: &Graph, rich: &RichBinder) -> Matrix {
+        let memo = match &rich.binder.base {
             Base::Anchor(anchor) => self.memo(graph, anchor.object.slot()),
             base => self.memo_of_all(graph, base.anchors().map(|anchor| anchor.object.slot())),
         };
         self.anchors(graph, Some(&memo))
-            .frame(binder)
+            .frame(rich)
             .unwrap_or(Matrix::IDENTITY)
+    }
+
+    /// Gives each source that is gone in `new` the offset that keeps it where it is in `old`.
+    pub fn keep_sources_in_place(
+        &self,
+        graph: &Graph,
+        old: &[BlendSource],
+        new: &mut [BlendSource],
+        follow: Follow,
+    ) {
+        /// Axes this short take up no room, and still tell the rotation of a source that is flat.
+        const TRACE: f32 = 1e-12;
+        let here = old.iter().filter(|source| !source.is_gone());
+        let memo = self.memo_of_all(graph, here.map(|source| source.anchor.object.slot()));
+        let anchors = self.anchors(graph, Some(&memo));
+        let old_bearer = anchors.bearer(old, follow);
+        let mut bearer = Matrix::from(anchors.bearer(new, follow));
+        if bearer.inverse().is_none() {
+            bearer = Matrix::IDENTITY;
+            for source in new.iter_mut().filter(|source| !source.is_gone()) {
+                source.presence = Presence::Here { bears: 0.0 };
+            }
+        }
+        for (old, new) in old.iter().zip(new).filter(|(_, new)| new.is_gone()) {
+            let (place, rotation) = anchors.place_of_source(old, follow, Some(&old_bearer));
+            let place = Affine3A {
+                matrix3: place.matrix3 + rotation * TRACE,
+                ..place
+            };
+            let offset = bearer.solve(&place.into()).filter(Matrix::is_finite);
+            new.offset = offset.unwrap_or(Matrix::IDENTITY).into();
+        }
     }
 
     /// The world transforms of two objects, with the origin moved to their nearest common ancestor
@@ -164,11 +236,10 @@ impl Transforms {
             pair,
             |_| true,
             |slot, near| {
-                // A custom rule may care where the origin is.
-                let custom = graph
+                let minds_origin = graph
                     .rich(slot)
-                    .is_some_and(|rich| matches!(rich.binder.base, Base::Custom(..)));
-                if slot == common || custom || graph.tree.source(slot).is_none() {
+                    .is_some_and(|rich| rich.binder.base.minds_origin());
+                if slot == common || minds_origin || graph.tree.source(slot).is_none() {
                     world(slot).shifted(shift)
                 } else {
                     self.compute(graph, slot, near)
@@ -181,19 +252,22 @@ impl Transforms {
     pub fn check(&self, graph: &Graph) {
         self.poses.check();
         for slot in (0..self.locals.len()).map(Slot::at) {
-            assert!(self.locals[slot].is_finite());
-            // The rotation of a collapsed bone of clothing is read from further up, in the wearer's pose.
-            let is_worn = |source| {
-                !self.is_current()
-                    && graph
-                        .rich(source)
-                        .is_some_and(|rich| rich.binder.shares_pose)
+            let local = self.local(slot);
+            assert!(local.matrix.is_finite());
+            assert!(
+                local
+                    .as_written()
+                    .is_none_or(|written| Matrix::from(&written) == local.matrix)
+            );
+            // The rotation of what is flat is read from further up than the sources.
+            let is_flat = |source: Slot| {
+                let bones = self.pose(source).map_or(&[][..], |pose| &pose.worlds);
+                let mut matrices = bones.iter().chain([&self.worlds[source]]);
+                matrices.any(|matrix| matrix.inverse().is_none())
             };
-            if self.is_marked(slot)
-                || graph
-                    .sources_in(Lane::Place, slot)
-                    .any(|source| self.is_marked(source) || is_worn(source))
-            {
+            let is_unsure =
+                |source| self.is_marked(source) || !self.is_current() && is_flat(source);
+            if self.is_marked(slot) || graph.sources_in(Lane::Place, slot).any(is_unsure) {
                 continue;
             }
             let right = self.compute(graph, slot, &Memo::default());

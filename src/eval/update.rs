@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::place::Anchors;
+use super::anchors::Anchors;
 use super::record::Record;
 use super::sweep::{Rule, Sweep};
 use super::transforms::Transforms;
@@ -10,7 +10,8 @@ use crate::graph::{Graph, Lane};
 use crate::math::matrix::Matrix;
 use crate::math::simd::Wide;
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, share_out, threads_for};
+use crate::store::{Locals, SlotSet, share_out, threads_for};
+
 use crate::values::id::Slot;
 
 impl Transforms {
@@ -82,21 +83,17 @@ impl Transforms {
             );
         }
         let (poses, owners) = self.poses.column_mut();
-        let (locals, worlds, failed) = (&self.locals[..], &mut self.worlds[..], &mut record.failed);
-
-        self.stale.sweep(
+        let mut update = Update {
             graph,
-            &mut Update {
-                graph,
-                start: 0,
-                locals,
-                worlds,
-                poses,
-                owners,
-                failed,
-                props: None,
-            },
-        );
+            start: 0,
+            locals: &self.locals,
+            worlds: &mut self.worlds,
+            poses,
+            owners,
+            failing: &mut self.failing,
+            props: None,
+        };
+        self.stale.sweep(graph, &mut update);
     }
 
     /// Evaluates what each stretch of slots can without the others, and leaves the rest marked.
@@ -124,15 +121,15 @@ impl Transforms {
                     0..pending.len(),
                 );
                 // Only rich binders can fail, and a share leaves those.
-                let (locals, failed) = (&self.locals[..], &mut SlotSet::default());
+                let failing = &mut SlotSet::default();
                 let mut update = Update {
                     graph,
                     start,
-                    locals,
+                    locals: &self.locals,
                     worlds,
                     poses,
                     owners,
-                    failed,
+                    failing,
                     props: Some(Vec::new()),
                 };
                 Sweep {
@@ -160,17 +157,30 @@ impl Transforms {
 struct Update<'a> {
     graph: &'a Graph,
     start: usize,
-    locals: &'a [Matrix],
+    locals: &'a Locals,
     worlds: &'a mut [Matrix],
     poses: &'a mut [Option<Box<Pose>>],
     owners: &'a SlotSet,
-    failed: &'a mut SlotSet,
+    failing: &'a mut SlotSet,
     /// In a share: the places of props in other shares on this one's bones. Fetching each bone
     /// from another core's cache would cost more than the threads gain.
     props: Option<Vec<(Slot, Matrix)>>,
 }
 
 impl Update<'_> {
+    #[inline(always)]
+    fn anchors(&self) -> Anchors<'_> {
+        Anchors {
+            graph: self.graph,
+            locals: self.locals,
+            start: self.start,
+            worlds: self.worlds,
+            poses: self.poses,
+            memo: None,
+            is_unflattened: false,
+        }
+    }
+
     #[inline(never)]
     fn pose(&mut self, slot: Slot) {
         let row = slot.index() - self.start;
@@ -179,33 +189,21 @@ impl Update<'_> {
             return;
         };
         let mut bones = std::mem::take(&mut pose.worlds);
-        let anchors = Anchors {
-            graph: self.graph,
-            start: self.start,
-            worlds: self.worlds,
-            poses: self.poses,
-            memo: None,
-        };
-        anchors.evaluate_pose(slot, &pose, &self.worlds[row], &mut bones);
+        self.anchors()
+            .evaluate_pose(slot, &pose, &self.worlds[row], &mut bones);
         pose.worlds = bones;
-        if let Some(props) = &mut self.props {
+        self.poses[row] = Some(pose);
+        if let Some(mut props) = self.props.take() {
             for prop in self.graph.tree.dependents(slot) {
                 let is_outside = prop.index().wrapping_sub(self.start) >= self.worlds.len();
-                if let Some(bone) = self
-                    .graph
-                    .grip(prop)
-                    .bone()
-                    .filter(|_| is_outside && !self.owners.contains(prop))
-                {
-                    props.push((
-                        prop,
-                        &pose.skeleton.locate(bone, |bone| pose.worlds[bone])
-                            * &self.locals[prop.index()],
-                    ));
+                let grip = self.graph.grip(prop);
+                if is_outside && grip.bone().is_some() && !self.owners.contains(prop) {
+                    let frame = self.anchors().simple_frame(slot, grip);
+                    props.push((prop, &frame * &self.locals.matrices()[prop.index()]));
                 }
             }
+            self.props = Some(props);
         }
-        self.poses[row] = Some(pose);
     }
 }
 
@@ -219,10 +217,8 @@ impl Rule for Update<'_> {
 
     #[inline(always)]
     fn plain(&mut self, wide: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
-        let (locals, worlds) = (
-            &self.locals[self.start..][..self.worlds.len()],
-            &mut *self.worlds,
-        );
+        let locals = &self.locals.matrices()[self.start..][..self.worlds.len()];
+        let worlds = &mut *self.worlds;
         #[inline(always)]
         move |row, source| {
             let local = &locals[row];
@@ -235,20 +231,9 @@ impl Rule for Update<'_> {
 
     #[inline(always)]
     fn any(&mut self, slot: Slot) {
-        let row = slot.index() - self.start;
-        let anchors = Anchors {
-            graph: self.graph,
-            start: self.start,
-            worlds: self.worlds,
-            poses: self.poses,
-            memo: None,
-        };
-        self.worlds[row] = match self.graph.rich(slot) {
-            None => anchors.place_simple(slot, &self.locals[slot.index()]),
-            Some(rich) => anchors.place_rich(&rich.binder, &self.locals[slot.index()], &mut || {
-                _ = self.failed.insert(slot)
-            }),
-        };
+        let placed = self.anchors().place(slot);
+        self.worlds[slot.index() - self.start] = placed.world;
+        self.failing.set(slot, placed.has_failed);
         if self.owners.contains(slot) {
             self.pose(slot);
         }

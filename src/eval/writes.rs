@@ -4,30 +4,32 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::transforms::Transforms;
 use crate::math::bulk;
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::math::simd::{Wide, vectorised};
 use crate::math::transform::Transform;
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, Slots, share_out, threads_for};
+use crate::store::{SlotSet, Slots, Split, share_out, threads_for};
 use crate::values::id::{ObjectId, Slot};
 
 impl Transforms {
     #[inline]
     pub fn push(&mut self) {
-        self.locals.push(Matrix::IDENTITY);
+        self.locals.push(Local::IDENTITY);
         self.worlds.push(Matrix::IDENTITY);
     }
 
     /// For a new object. Nothing depends on it yet, so nothing goes stale.
     #[inline]
-    pub fn start(&mut self, slot: Slot, local: Matrix) {
-        (self.locals[slot], self.worlds[slot]) = (local, local);
+    pub fn start(&mut self, slot: Slot, local: Local) {
+        self.locals.set(slot.index(), local);
+        self.worlds[slot] = local.matrix;
     }
 
     #[inline]
     pub fn reset(&mut self, slot: Slot) {
         self.poses.remove(slot);
-        self.start(slot, Matrix::IDENTITY);
+        self.start(slot, Local::IDENTITY);
     }
 
     #[inline]
@@ -36,16 +38,18 @@ impl Transforms {
     }
 
     #[inline]
-    pub fn set_local(&mut self, slot: Slot, local: Matrix) {
-        self.locals[slot] = local;
+    pub fn set_local(&mut self, slot: Slot, local: Local) {
+        self.locals.set(slot.index(), local);
         self.mark(slot);
     }
 
     /// For an object that no longer has a binder. If it stays where it was, nothing goes stale.
     #[inline]
-    pub fn set_loose(&mut self, slot: Slot, world: Matrix) {
-        self.locals[slot] = world;
-        if !world.same_bits(&self.worlds[slot]) || self.poses.owners().contains(slot) {
+    pub fn set_loose(&mut self, slot: Slot, world: Local) {
+        self.locals.set(slot.index(), world);
+        // What hangs on a flat object takes its rotation from more than the matrix.
+        let stays = world.matrix.same_bits(&self.worlds[slot]) && world.matrix.has_rotation();
+        if !stays || self.poses.owners().contains(slot) {
             self.mark(slot);
         }
     }
@@ -80,15 +84,10 @@ impl Transforms {
         };
         batch.write(
             rising,
-            &mut self.locals,
+            self.locals.stretch(),
             #[inline(always)]
-            |wide, column, start, ids, locals| {
-                bulk::convert(
-                    wide,
-                    locals,
-                    #[inline(always)]
-                    |index, matrix| column[ids[index].slot().index() - start] = matrix,
-                );
+            |wide, stretch, start, ids, locals| {
+                stretch.write(wide, locals, |index| ids[index].slot().index() - start)
             },
         );
         batch.mark(rising, &mut self.stale.marks);
@@ -107,7 +106,7 @@ impl Transforms {
             values: poses,
             threads: threads_for(ids.len() * self.poses.mean_bones()),
         };
-        let collapses = AtomicBool::new(false);
+
         let rising = batch.check(
             slots,
             #[inline(always)]
@@ -117,16 +116,14 @@ impl Transforms {
                         .poses
                         .get(id.slot())
                         .is_some_and(|old| old.locals.len() == pose.as_ref().len());
-                    match bulk::check(wide, pose.as_ref()) {
-                        Ok(false) if fits => {}
-                        Ok(true) if fits => collapses.store(true, Relaxed),
-                        _ => return false,
+                    if !fits || bulk::check(wide, pose.as_ref()).is_err() {
+                        return false;
                     }
                 }
                 true
             },
         );
-        let (Some(rising), collapses) = (rising, collapses.into_inner()) else {
+        let Some(rising) = rising else {
             return false;
         };
         batch.write(
@@ -136,7 +133,7 @@ impl Transforms {
             |wide, column, start, ids, poses| {
                 for (id, new) in ids.iter().zip(poses) {
                     if let Some(pose) = &mut column[id.slot().index() - start] {
-                        pose.set_locals(wide, new.as_ref(), collapses);
+                        pose.set_locals(wide, new.as_ref());
                     }
                 }
             },
@@ -199,11 +196,11 @@ impl<'a, V: Sync> Batch<'a, V> {
     /// Calls `write` with a stretch of the column, its first slot, and the values that fall in it.
     /// Only rising slots split the column; any others are written by one thread, in order.
     #[inline]
-    fn write<C: Send>(
+    fn write<C: Split + Send>(
         &self,
         rising: bool,
-        mut column: &mut [C],
-        write: impl Fn(Option<Wide>, &mut [C], usize, &[ObjectId], &[V]) + Sync,
+        mut column: C,
+        write: impl Fn(Option<Wide>, C, usize, &[ObjectId], &[V]) + Sync,
     ) {
         let batch = Self {
             threads: if rising { self.threads } else { 1 },
@@ -217,12 +214,7 @@ impl<'a, V: Sync> Batch<'a, V> {
             } else {
                 column.len()
             };
-            (
-                column.split_off_mut(..end - start).unwrap_or_default(),
-                start,
-                ids,
-                values,
-            )
+            (column.split_front(end - start), start, ids, values)
         });
         share_out(batch.threads, pieces, |(stretch, start, ids, values)| {
             vectorised(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use crate::math::local::AnyTransform;
 
 use super::Model;
 use crate::math::transform::Transform;
@@ -73,7 +73,7 @@ impl Model {
     /// A rigid leaf mesh that no clip moves hangs on its parent's bone, so it can be re-bound with
     /// its grip. Material fields that all parts share stand on the model's object, and reach each
     /// part by a [lasting](Scene::bind_channels_lasting) channel binder, wherever it is taken.
-    pub fn spawn(&self, scene: &mut Scene, transform: impl Into<Affine3A>) -> Result<Instance> {
+    pub fn spawn(&self, scene: &mut Scene, transform: impl Into<AnyTransform>) -> Result<Instance> {
         check_limit("objects", MAX_OBJECTS, scene.len() + 1 + self.parts.count)?;
         let model = scene.spawn(transform)?;
         scene.set_skeleton(model, &self.skeleton)?;

@@ -2,41 +2,68 @@
 
 use std::sync::Arc;
 
+use glam::Vec3A;
+
 use super::{Graph, Lane};
+use crate::math::matrix::Matrix;
+use crate::skeleton::sharing::{Fit, SharedBone};
 use crate::store::Slots;
 use crate::values::attribute::AttributeKey;
-use crate::values::binder::{Base, Binder};
+use crate::values::binder::{Base, Binder, Follow};
+use crate::values::blend::{self, BlendSource};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::id::Slot;
 
-/// All that a simple binder stores besides its edge: a bone, and the despawn policy.
+/// All that a simple binder stores besides its edge: a bone, and two switches in the low bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Grip(u32);
 
 impl Grip {
+    const DESPAWNS_WITH_SOURCE: u32 = 1;
+    const FOLLOWS_WHOLE: u32 = 2;
+    const SWITCHES: u32 = 2;
+
+    /// Of a binder that is [simple](Binder::as_simple).
     #[inline]
-    pub fn new(bone: Option<usize>, despawns_with_source: bool) -> Self {
-        Self(bone.map_or(0, |bone| bone as u32 + 1) << 1 | u32::from(despawns_with_source))
+    pub fn new(bone: Option<usize>, binder: &Binder) -> Self {
+        let bone = bone.map_or(0, |bone| bone as u32 + 1) << Self::SWITCHES;
+        let despawns = u32::from(binder.despawns_with_source) * Self::DESPAWNS_WITH_SOURCE;
+        let whole = u32::from(binder.follow == Follow::Whole) * Self::FOLLOWS_WHOLE;
+        Self(bone | despawns | whole)
     }
 
     #[inline]
     pub fn bone(self) -> Option<usize> {
-        (self.0 as usize >> 1).checked_sub(1)
+        (self.0 as usize >> Self::SWITCHES).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn follow(self) -> Follow {
+        if self.0 & Self::FOLLOWS_WHOLE == 0 {
+            Follow::TrueSize
+        } else {
+            Follow::Whole
+        }
     }
 
     pub fn despawns_with_source(self) -> bool {
-        self.0 & 1 == 1
+        self.0 & Self::DESPAWNS_WITH_SOURCE != 0
     }
 }
 
-/// A binder that does not fit a [`Grip`].
+/// A binder that does not fit a [`Grip`], with what follows from it and the skeletons.
 #[derive(Clone)]
 pub(crate) struct RichBinder {
     /// Its anchors are alive, and give bones by index.
     pub binder: Binder,
-    /// If it shares a pose: for each of the object's bones, the source's bone of that name.
-    pub shared: Box<[Option<u32>]>,
+    /// If it aims: the object's axis that does.
+    pub aim_axis: Vec3A,
+    /// The bone of [`Binder::moved_by`], and the way from there to the anchor at rest.
+    pub moved_by: Option<(usize, Matrix)>,
+    /// If it shares a pose: where each of the object's bones stands, `fit` included.
+    pub shared: Box<[Option<SharedBone>]>,
+    pub fit: Fit,
 }
 
 /// A placing binder that has been checked, in the form in which it is stored.
@@ -53,12 +80,12 @@ impl Placing {
 fn carrier(base: &Base, slots: &Slots) -> Slot {
     let anchor = match base {
         Base::Blend(sources) => {
-            let age = |anchor: &Anchor| std::cmp::Reverse(slots.created(anchor.object.slot()));
-            let heaviest = sources.iter().max_by(|a, b| {
-                a.weight
-                    .total_cmp(&b.weight)
-                    .then_with(|| age(&a.anchor).cmp(&age(&b.anchor)))
-            });
+            // Numbers that are not negative sort as their bits do.
+            let rank = |source: &&BlendSource| {
+                let age = std::cmp::Reverse(slots.created(source.anchor.object.slot()));
+                (source.weight.abs().to_bits(), source.bears().to_bits(), age)
+            };
+            let heaviest = blend::pulling(sources).max_by_key(rank);
             heaviest.map(|source| &source.anchor)
         }
         _ => base.anchors().next(),
@@ -94,6 +121,14 @@ impl Graph {
             .map_or(&[], |binders| binders)
     }
 
+    #[inline]
+    pub fn placing(&self, slot: Slot) -> Placing {
+        match self.rich.get(slot) {
+            Some(rich) => Placing::Rich(rich.clone()),
+            None => Placing::Simple(self.tree.sources()[slot.index()], self.grip(slot)),
+        }
+    }
+
     /// The placing binder, with bones by index.
     pub fn binder(&self, slot: Slot, slots: &Slots) -> Option<Binder> {
         if let Some(rich) = self.rich(slot) {
@@ -106,44 +141,61 @@ impl Graph {
         });
         Some(Binder {
             despawns_with_source: grip.despawns_with_source(),
+            follow: grip.follow(),
             ..binder
         })
     }
 
-    /// The object and bone that a bone of clothing stands on.
+    /// The wearer, and where on it a bone of clothing stands.
     #[inline]
-    pub fn shared_bone(&self, slot: Slot, bone: usize) -> Option<(Slot, usize)> {
-        let theirs = (*self.rich(slot)?.shared.get(bone)?)?;
-        Some((self.tree.source(slot)?, theirs as usize))
+    pub fn shared_bone(&self, slot: Slot, bone: usize) -> Option<(Slot, &SharedBone)> {
+        let shared = self.rich(slot)?.shared.get(bone)?.as_ref()?;
+        Some((self.tree.source(slot)?, shared))
     }
 
-    /// Whether `slot` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not count.
+    /// Whether `slot` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not
+    /// count, nor does a blend's anchor without weight.
     pub fn is_placed_on(
         &self,
         slot: Slot,
         source: Slot,
         wanted: impl Fn(Option<usize>) -> bool,
     ) -> bool {
-        match self.rich(slot) {
-            Some(rich) => rich
-                .binder
-                .base
-                .anchors()
-                .any(|anchor| anchor.object.slot() == source && wanted(anchor.bone_index())),
-            None => self.tree.source(slot) == Some(source) && wanted(self.grip(slot).bone()),
-        }
+        let Some(rich) = self.rich(slot) else {
+            return self.tree.source(slot) == Some(source) && wanted(self.grip(slot).bone());
+        };
+        let is_moved_by_it = rich.moved_by.is_some_and(|(bone, _)| wanted(Some(bone)));
+        let mut anchors = rich.binder.base.pulling_anchors();
+        anchors.any(|anchor| {
+            anchor.object.slot() == source && (is_moved_by_it || wanted(anchor.bone_index()))
+        })
+    }
+
+    /// The object whose origin `slot` is placed on, if that is its one anchor.
+    #[inline]
+    pub fn origin_under(&self, slot: Slot) -> Option<Slot> {
+        let is_on_origin = match self.rich(slot) {
+            None => self.grip(slot).bone().is_none(),
+            Some(rich) => {
+                rich.moved_by.is_none()
+                    && matches!(rich.binder.base, Base::Anchor(Anchor { bone: None, .. }))
+            }
+        };
+        self.tree.source(slot).filter(|_| is_on_origin)
     }
 
     /// Whether `slot` moves when the pose of `source`, one of its placing sources, does.
     #[inline]
     pub fn reads_pose(&self, slot: Slot, source: Slot) -> bool {
-        let Some(RichBinder { binder, .. }) = self.rich(slot) else {
+        let Some(RichBinder {
+            binder, moved_by, ..
+        }) = self.rich(slot)
+        else {
             return self.grip(slot).bone().is_some();
         };
-        binder.shares_pose
-            || binder
-                .anchors()
-                .any(|anchor| anchor.object.slot() == source && anchor.bone.is_some())
+        let is_on_a_bone =
+            |anchor: &Anchor| anchor.object.slot() == source && anchor.bone.is_some();
+        binder.shares_pose || moved_by.is_some() || binder.anchors().any(is_on_a_bone)
     }
 
     /// Each edge that flags and attributes come by, with what it carries. A later one wins.

@@ -6,48 +6,45 @@ use super::matrix::Matrix;
 use super::transform::{Transform, USABLE, compose, length_squared};
 use crate::math::simd::{Vector, Wide};
 
-/// A scale below this is taken to have wiped out its axis.
-const COLLAPSED: f32 = 1e-6;
-
-#[inline]
-pub(crate) fn is_collapsed(transform: &Transform) -> bool {
-    transform.scale.abs().min_element() < COLLAPSED
-}
-
-/// Whether any transform has a collapsed axis, or the index of the first that gives no finite matrix.
+/// Fails with the index of the first transform that gives no finite matrix.
 #[inline(always)]
-pub(crate) fn check(wide: Option<Wide>, transforms: &[Transform]) -> Result<bool, usize> {
-    let quick = match wide {
+pub(crate) fn check(wide: Option<Wide>, transforms: &[Transform]) -> Result<(), usize> {
+    let is_plainly_sound = match wide {
         Some(wide) if transforms.len() >= 8 => screen(wide, transforms),
         _ if transforms.len() >= 4 => screen(Vec4::ZERO, transforms),
-        _ => None,
+        _ => false,
     };
-    quick.map_or_else(|| check_each(transforms), Ok)
+    if is_plainly_sound {
+        Ok(())
+    } else {
+        check_each(transforms)
+    }
 }
 
 #[inline(never)]
-fn check_each(transforms: &[Transform]) -> Result<bool, usize> {
+fn check_each(transforms: &[Transform]) -> Result<(), usize> {
     let bad = transforms
         .iter()
         .position(|transform| !Matrix::from(transform).is_finite());
-    bad.map_or_else(|| Ok(transforms.iter().any(is_collapsed)), Err)
+    bad.map_or(Ok(()), Err)
 }
 
-/// Calls `store` with the index and matrix of each transform, which must have passed [`check`].
+/// Calls `store` with each transform, its index and its matrix. They must have passed [`check`].
 /// It goes in order, except that the last few may come twice.
 #[inline(always)]
 pub(crate) fn convert(
     wide: Option<Wide>,
     transforms: &[Transform],
-    mut store: impl FnMut(usize, Matrix),
+    mut store: impl FnMut(usize, &Transform, Matrix),
 ) {
     match wide {
         Some(wide) if transforms.len() >= 8 => convert_blocks(wide, transforms, store),
         _ if transforms.len() >= 4 => convert_blocks(Vec4::ZERO, transforms, store),
-        _ => transforms
-            .iter()
-            .enumerate()
-            .for_each(|(index, transform)| store(index, transform.into())),
+        _ => {
+            for (index, transform) in transforms.iter().enumerate() {
+                store(index, transform, transform.into());
+            }
+        }
     }
 }
 
@@ -72,48 +69,31 @@ fn load<V: Vector>(zero: V, block: &[Transform]) -> [[V; 4]; 3] {
     fields
 }
 
-/// As [`check`], if it is plain that all are sound.
+/// Whether all are far from any limit. If not, they may still be sound.
 #[inline(always)]
-fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> Option<bool> {
-    let one = zero.pack(|_| Vec4::ONE);
-    let (mut size, mut shortest, mut least_front, mut least_back) = (zero, one, one, one);
+fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> bool {
+    let mut size = zero;
+    let mut shortest = zero.pack(|_| Vec4::ONE);
     for start in blocks::<V>(transforms.len()) {
         let [rotations, [a, b, c, d], [e, f, g, h]] = load(zero, &transforms[start..]);
-        let [a, b, c, d, e, f, g, h] = [
-            a.abs(),
-            b.abs(),
-            c.abs(),
-            d.abs(),
-            e.abs(),
-            f.abs(),
-            g.abs(),
-            h.abs(),
-        ];
+        let fronts = (a.abs() + b.abs()) + (c.abs() + d.abs());
+        let backs = (e.abs() + f.abs()) + (g.abs() + h.abs());
         let length = length_squared(V::transpose(rotations));
-        size = size + (((a + b) + (c + d)) + ((e + f) + (g + h)) + length);
+        size = size + (fronts + backs + length);
         shortest = shortest.min(length);
-        least_front = least_front.min(a.min(b).min(c.min(d)));
-        least_back = least_back.min(e.min(f).min(g.min(h)));
     }
-    let (mut sound, mut collapses) = (true, false);
-    for group in 0..V::GROUPS {
+    (0..V::GROUPS).all(|group| {
         // A NaN anywhere has reached the sum, and fails this.
-        sound &= size.group(group).cmplt(Vec4::splat(*USABLE.end())).all()
-            && shortest.group(group).min_element() >= *USABLE.start();
-        collapses |= least_back
-            .group(group)
-            .with_w(least_front.group(group).w)
-            .min_element()
-            < COLLAPSED;
-    }
-    sound.then_some(collapses)
+        size.group(group).cmplt(Vec4::splat(*USABLE.end())).all()
+            && shortest.group(group).min_element() >= *USABLE.start()
+    })
 }
 
 #[inline(always)]
 fn convert_blocks<V: Vector>(
     zero: V,
     transforms: &[Transform],
-    mut store: impl FnMut(usize, Matrix),
+    mut store: impl FnMut(usize, &Transform, Matrix),
 ) {
     let one = zero.pack(|_| Vec4::ONE);
     for start in blocks::<V>(transforms.len()) {
@@ -138,10 +118,11 @@ fn convert_blocks<V: Vector>(
                 ])
             };
             let first = start + 4 * group;
-            store(first, matrix(0));
-            store(first + 1, matrix(1));
-            store(first + 2, matrix(2));
-            store(first + 3, matrix(3));
+            let four = &transforms[first..first + 4];
+            store(first, &four[0], matrix(0));
+            store(first + 1, &four[1], matrix(1));
+            store(first + 2, &four[2], matrix(2));
+            store(first + 3, &four[3], matrix(3));
         }
     }
 }
@@ -163,7 +144,9 @@ mod tests {
             let transforms: Vec<_> = (0..count).map(random).collect();
             for wide in [None, crate::math::simd::vectorised(|wide| wide)] {
                 let mut matrices = vec![Matrix::IDENTITY; count];
-                convert(wide, &transforms, |index, matrix| matrices[index] = matrix);
+                convert(wide, &transforms, |index, _, matrix| {
+                    matrices[index] = matrix
+                });
                 assert!(
                     matrices
                         .iter()
@@ -175,11 +158,11 @@ mod tests {
                         .times(wide, &pair[1])
                         .same_bits(&(&pair[0] * &pair[1]))
                 }));
-                assert_eq!(check(wide, &transforms), Ok(false));
+                assert_eq!(check(wide, &transforms), Ok(()));
                 for index in 0..count {
                     let mut spoiled = transforms.clone();
                     spoiled[index].scale[index % 3] = 0.0;
-                    assert_eq!(check(wide, &spoiled), Ok(true));
+                    assert_eq!(check(wide, &spoiled), Ok(()));
                     spoiled[index].rotation *= [0.0, 1e20, f32::NAN][index % 3];
                     assert_eq!(check(wide, &spoiled), Err(index));
                 }

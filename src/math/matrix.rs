@@ -2,9 +2,9 @@
 
 use std::ops::Mul;
 
-use glam::{Affine3A, Mat4, Vec3A, Vec4};
+use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec4};
 
-use super::rotation::{cross, orientation_or_guess};
+use super::rotation::{FLAT, cross, orientation, orientation_or_guess};
 use super::simd::{Vector, Wide};
 
 /// An affine transform as three rows: 48 bytes to `Affine3A`'s 64, and 9 multiplications to its 12.
@@ -60,27 +60,46 @@ impl Matrix {
         Self([0, 1, 2].map(|row| self.0[row].with_w(self.0[row].w + offset[row])))
     }
 
+    /// What is flat has no side to tell by, and is not.
     #[inline]
     pub fn is_mirrored(&self) -> bool {
         let [x, y, z] = self.0.map(Vec3A::from_vec4);
-        let determinant = cross(x, y).dot(z);
-        if determinant.is_normal() {
-            determinant < 0.0
-        } else {
-            x.as_dvec3().cross(y.as_dvec3()).dot(z.as_dvec3()) < 0.0
+        if cross(x, y).dot(z) > f32::MIN_POSITIVE {
+            return false;
         }
+        let axes = self.axes().as_dmat3();
+        let volume = axes.determinant();
+        let squares = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length_squared());
+        volume < 0.0
+            && volume * volume > f64::from(FLAT * FLAT) * squares.into_iter().product::<f64>()
     }
 
-    /// A singular matrix becomes the rotation that best agrees with it. Any other stays.
-    pub fn inflated(self) -> Self {
+    #[inline(always)]
+    pub fn axes(&self) -> Mat3A {
+        Affine3A::from(*self).matrix3
+    }
+
+    /// Whether it tells its rotation, which a scale of zero can wipe out.
+    #[inline(always)]
+    pub fn has_rotation(&self) -> bool {
+        orientation(self.axes()).is_some()
+    }
+
+    /// A singular matrix gets the rotation that best agrees with it for its axes. Any other stays.
+    pub fn unflattened(self) -> Self {
         if self.solve(&Self::IDENTITY).is_some() {
             return self;
         }
         Affine3A {
-            matrix3: orientation_or_guess(Affine3A::from(self).matrix3),
-            translation: Vec3A::ZERO,
+            matrix3: orientation_or_guess(self.axes()),
+            translation: self.translation(),
         }
         .into()
+    }
+
+    /// `None` if it is singular, or the result overflows.
+    pub fn inverse(&self) -> Option<Self> {
+        self.solve(&Self::IDENTITY).filter(Self::is_finite)
     }
 
     /// The `local` for which `self * local` is `world`, unless `self` is singular. It may overflow.

@@ -7,6 +7,7 @@
 //! types are the same everywhere. `tests/same_bits` holds the proof.
 
 pub(crate) mod bulk;
+pub(crate) mod local;
 pub(crate) mod matrix;
 pub(crate) mod rotation;
 pub(crate) mod simd;

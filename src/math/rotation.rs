@@ -41,6 +41,10 @@ pub(crate) fn unit(vector: Vec3A) -> Option<Vec3A> {
 /// that, their cross product is mostly rounding.
 const PARALLEL: f32 = 1e-10;
 
+/// Three axes count as lying in one plane where one leans out of it by less than this, as a sine.
+/// Rounding leaves about a tenth of that, to either side.
+pub(crate) const FLAT: f32 = 1e-5;
+
 /// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
 #[inline(always)]
 pub(crate) fn axes_from(mut z: Vec3A, mut y: Vec3A) -> Option<Mat3A> {

@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 
 use super::matrix::Matrix;
 use crate::math::simd::Lanes;
 
-/// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up and -Z forward.
+/// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up.
 ///
-/// The rotation need not be of unit length: it is normalised on the way in.
+/// The rotation need not be of unit length: it is normalised where it is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)] // Bulk writes load the translation and the X scale as one vector.
 pub struct Transform {
@@ -51,7 +51,14 @@ impl Transform {
 
     /// Takes a matrix apart. Shear is lost, and a mirror becomes a negative scale along X.
     pub fn from_affine(affine: Affine3A) -> Self {
-        let axes = super::rotation::orientation_or_guess(affine.matrix3);
+        Self::with_axes(
+            affine,
+            super::rotation::orientation_or_guess(affine.matrix3),
+        )
+    }
+
+    /// Takes a matrix apart whose rotation is known to be `axes`.
+    pub(crate) fn with_axes(affine: Affine3A, axes: Mat3A) -> Self {
         let stretch = axes.transpose() * affine.matrix3;
         Self {
             translation: affine.translation.into(),
@@ -76,7 +83,8 @@ impl Transform {
     }
 
     /// The same, turned so that -Z points at `target` and +Y as near to `up` as it can. It stays as
-    /// it is if the target is at its own position or along `up`.
+    /// it is if the target is at its own position or along `up`. Cameras look along -Z; to turn a
+    /// model by its own front, use an [`Aim`](crate::Aim).
     #[must_use]
     pub fn looking_at(self, target: Vec3, up: Vec3) -> Self {
         let axes = super::rotation::axes_from((self.translation - target).into(), up.into());

@@ -1,73 +1,52 @@
-//! From a document to objects in a scene. Edges are made by the public calls, with all their checks.
+//! From a document to objects in a scene, with all the checks of the public calls.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe::FOLLOWS;
-use super::format::{self, Document, Id};
-use super::prefab::Cut;
+use super::format::{self, Document};
 use crate::graph::sources_first;
+use crate::math::local::{AnyTransform, Local};
 use crate::math::matrix::Matrix;
 use crate::math::transform::Transform;
 use crate::scene::Scene;
-use crate::skeleton::{Pose, Skeleton};
+use crate::skeleton::sharing::Fit;
+use crate::skeleton::{Pose, Skeleton, Skin};
 use crate::store::Slots;
-use crate::values::binder::{Aim, Base, Binder, BlendSource, Place};
+use crate::values::aim::{Aim, Up};
+use crate::values::binder::{Base, Binder};
+use crate::values::blend::{BlendSource, Presence};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result, check_length, check_limit};
 use crate::values::flags::Flags;
 use crate::values::id::{ObjectId, Slot};
+use crate::values::json::Whole;
 use crate::values::limits::MAX_OBJECTS;
 
-impl Document {
-    /// The scene that was saved, with its own ids.
-    pub fn restore(&self) -> Result<Scene> {
-        let skeletons = self.build_skeletons()?;
-        check_limit("objects", MAX_OBJECTS, self.objects.len())?;
-        let ids: Vec<_> = self.objects.iter().map(|object| object.id.0).collect();
-        let retired = self.retired.iter().map(|id| id.0);
-        // Columns reach to the highest index, so a small file must not be able to name a large one.
-        let (highest, room) = (
-            ids.iter()
-                .copied()
-                .chain(retired.clone())
-                .max_by_key(|id| id.slot()),
-            2 * (ids.len() + retired.len()) + 1024,
-        );
-        if let Some(id) = self
-            .outside
-            .first()
-            .map(|id| id.0)
-            .or(highest.filter(|id| id.slot().index() >= room))
-        {
-            return Err(Error::file(format!(
-                "id {id} belongs to a larger scene: read this file as a `Prefab`"
-            )));
-        }
-        let slots = Slots::restored(&ids, retired)
-            .map_err(|id| Error::file(format!("two ids have the index of {id}")))?;
-        let mut scene = Scene::with_slots(slots);
-        self.build(&mut scene, &skeletons, &ids)?;
-        Ok(scene)
-    }
+/// What a document's objects share, by the indices that they give.
+#[derive(Default)]
+pub(super) struct Assets {
+    pub skeletons: Vec<Skeleton>,
+    pub skins: Vec<Skin>,
+}
 
-    pub fn build_skeletons(&self) -> Result<Vec<Skeleton>> {
-        let placed = |(index, found)| {
-            skeleton(found).map_err(|error| Error::file(format!("skeletons[{index}]: {error}")))
-        };
-        self.skeletons.iter().enumerate().map(placed).collect()
-    }
+/// What becomes of the ids in a document.
+pub(super) struct Mapping {
+    /// For each of its objects, in order.
+    pub ids: Vec<ObjectId>,
+    /// From a saved id to its place in the document and in `ids`.
+    places: FxHashMap<ObjectId, Slot>,
+    /// The objects that it may refer to and does not hold, with what stands in for each.
+    pub outside: FxHashMap<ObjectId, Option<ObjectId>>,
+    /// By place: the binders that are mapped already.
+    pub binders: FxHashMap<Slot, Option<Binder>>,
+}
 
-    /// Fills in `ids`, which are blank objects, one for each of the document's.
-    pub fn build(
-        &self,
-        scene: &mut Scene,
-        skeletons: &[Skeleton],
-        ids: &[ObjectId],
-    ) -> Result<Vec<Cut>> {
+impl Mapping {
+    pub fn new(document: &Document, ids: Vec<ObjectId>) -> Result<Self> {
         let mut places = FxHashMap::with_capacity_and_hasher(ids.len(), Default::default());
-        for (place, object) in self.objects.iter().enumerate() {
+        for (place, object) in document.objects.iter().enumerate() {
             if places.insert(object.id.0, Slot::at(place)).is_some() {
                 return Err(Error::file(format!(
                     "two objects have the id {}",
@@ -75,61 +54,193 @@ impl Document {
                 )));
             }
         }
-        let outside = self.outside.iter().map(|id| id.0).collect();
-        let mut builder = Builder {
-            scene,
+        Ok(Self {
             ids,
-            places: &places,
-            outside,
-            cuts: Vec::new(),
+            places,
+            outside: FxHashMap::default(),
+            binders: FxHashMap::default(),
+        })
+    }
+
+    pub fn inside(&self, saved: ObjectId) -> Option<ObjectId> {
+        self.places.get(&saved).map(|place| self.ids[place.index()])
+    }
+
+    /// The new id for a saved one, or `None` for one outside that nothing stands in for.
+    pub fn get(&self, saved: ObjectId) -> Result<Option<ObjectId>> {
+        let found = self
+            .inside(saved)
+            .map(Some)
+            .or_else(|| self.outside.get(&saved).copied());
+        found.ok_or_else(|| {
+            Error::file(format!(
+                "it refers to object {saved}, which is not in the file"
+            ))
+        })
+    }
+
+    /// What is left of a saved binder, with new ids.
+    pub fn binder(&self, saved: Binder) -> Result<Option<Binder>> {
+        let is_cut = |id| self.get(id) == Ok(None);
+        let mut rest = if saved.anchors().any(|anchor| is_cut(anchor.object)) {
+            saved.without(is_cut)
+        } else {
+            Some(saved)
         };
-        let in_file = |object: &format::Object, mut error: Error| {
-            if let Error::Cycle { path } = &mut error {
-                let saved: FxHashMap<_, _> = ids.iter().zip(&self.objects).collect();
-                path.iter_mut().for_each(|id| *id = saved[&*id].id.0);
-            }
-            Error::file(format!("saved object {}: {error}", object.id.0))
-        };
-        for (object, &id) in self.objects.iter().zip(ids) {
-            own_values(builder.scene, skeletons, object, id)
-                .map_err(|error| in_file(object, error))?;
+        for anchor in rest.iter_mut().flat_map(Binder::anchors_mut) {
+            anchor.object = self.get(anchor.object)?.unwrap_or_default();
         }
-        // With sources first, no object has dependents yet when it is bound, so no cycle check searches.
+        Ok(rest)
+    }
+}
+
+impl Document {
+    /// The scene that was saved, with its own ids.
+    pub fn restore(&self) -> Result<Scene> {
+        /// Room for the ids that a file written by hand leaves out.
+        const SPARE_IDS: usize = 1024;
+        let assets = self.build_assets()?;
+        check_limit("objects", MAX_OBJECTS, self.objects.len())?;
+        let ids: Vec<_> = self.objects.iter().map(|object| object.id.0).collect();
+        let retired = self.retired.iter().map(|id| id.0);
+        // Columns reach to the highest index, so a small file must not be able to name a large one.
+        let room = 2 * (ids.len() + retired.len()) + SPARE_IDS;
+        let too_high = ids
+            .iter()
+            .copied()
+            .chain(retired.clone())
+            .find(|id| id.slot().index() >= room);
+        if let Some(id) = self.outside.first().map(|id| id.0).or(too_high) {
+            return Err(Error::file(format!(
+                "id {id} belongs to a larger scene: read this file as a `Prefab`"
+            )));
+        }
+        let slots = Slots::restored(&ids, retired)
+            .map_err(|id| Error::file(format!("two ids have the index of {id}")))?;
+        let mut scene = Scene::with_slots(slots);
+        self.build(&mut scene, &assets, &Mapping::new(self, ids)?)?;
+        Ok(scene)
+    }
+
+    pub fn build_assets(&self) -> Result<Assets> {
+        let mut assets = Assets::default();
+        for (index, found) in self.skeletons.iter().enumerate() {
+            let built = skeleton(found)
+                .map_err(|error| Error::file(format!("skeletons[{index}]: {error}")))?;
+            assets.skeletons.push(built);
+        }
+        for (index, found) in self.skins.iter().enumerate() {
+            let joints = found
+                .joints
+                .iter()
+                .map(|&(Whole(bone), inverse)| (bone, inverse));
+            let built = asset(&assets.skeletons, "skeleton", found.skeleton)
+                .and_then(|skeleton| Skin::new(skeleton, joints));
+            assets
+                .skins
+                .push(built.map_err(|error| Error::file(format!("skins[{index}]: {error}")))?);
+        }
+        Ok(assets)
+    }
+
+    /// Building finds cycles too, but not those through a binder that it cuts.
+    pub fn refuse_cycles(&self) -> Result<()> {
+        let places = Mapping::new(self, Vec::new())?.places;
         let sources = |place: Slot| {
             self.objects[place]
                 .sources()
                 .filter_map(|id| places.get(&id).copied())
         };
-        for place in sources_first((0..ids.len()).map(Slot::at), sources) {
-            builder
-                .edges(&self.objects[place], ids[place.index()])
-                .map_err(|error| in_file(&self.objects[place], error))?;
+        let mut is_done = vec![false; self.objects.len()];
+        for place in sources_first((0..self.objects.len()).map(Slot::at), sources) {
+            if !sources(place).all(|source| is_done[source]) {
+                return Err(Error::file(format!(
+                    "saved object {}: its binders form a cycle",
+                    self.objects[place].id.0
+                )));
+            }
+            is_done[place] = true;
         }
-        Ok(builder.cuts)
+        Ok(())
+    }
+
+    /// Fills in the mapping's objects, which are blank.
+    pub fn build(&self, scene: &mut Scene, assets: &Assets, mapping: &Mapping) -> Result<()> {
+        let in_file = |place: Slot, mut error: Error| {
+            if let Error::Cycle { path } | Error::GroupCycle { path } = &mut error {
+                let saved: FxHashMap<_, _> = mapping.ids.iter().zip(&self.objects).collect();
+                path.iter_mut().for_each(|id| *id = saved[&*id].id.0);
+            }
+            Error::file(format!(
+                "saved object {}: {error}",
+                self.objects[place].id.0
+            ))
+        };
+        let all = || (0..self.objects.len()).map(Slot::at);
+        let place_of = |id| mapping.places.get(&id).copied();
+        for place in all() {
+            own_values(scene, assets, &self.objects[place], mapping.ids[place])
+                .map_err(|error| in_file(place, error))?;
+        }
+        // With sources first, no object has dependents yet when it is bound, so no cycle check searches.
+        for place in sources_first(all(), |place| {
+            self.objects[place].sources().filter_map(place_of)
+        }) {
+            edges(scene, mapping, &self.objects[place], place)
+                .map_err(|error| in_file(place, error))?;
+        }
+        // The same goes for groups. Drawables are fastest to list in the order of creation.
+        let drawn = || all().filter(|&place| self.objects[place].drawable.is_some());
+        let leader = |place: Slot| self.objects[place].group().and_then(place_of).into_iter();
+        let leaders: FxHashSet<_> = drawn().flat_map(leader).collect();
+        let leaders_first = sources_first(drawn().filter(|place| leaders.contains(place)), leader);
+        for place in leaders_first.chain(drawn()) {
+            drawable(scene, mapping, &self.objects[place], mapping.ids[place])
+                .map_err(|error| in_file(place, error))?;
+        }
+        Ok(())
     }
 }
 
 impl format::Object {
     /// The objects that it has an edge from.
     pub fn sources(&self) -> impl Iterator<Item = ObjectId> {
-        let (plain, blended): (&[_], &[_]) = match self.binder.as_ref().map(|binder| &binder.base) {
-            Some(format::Base::Anchor(anchor)) => (std::slice::from_ref(anchor), &[]),
-            Some(format::Base::Blend(sources)) => (&[], sources),
-            Some(format::Base::Custom { anchors, .. }) => (anchors, &[]),
-            _ => (&[], &[]),
-        };
-        let target = self
-            .binder
-            .as_ref()
-            .and_then(|binder| Some(&binder.aim.as_ref()?.target));
-        let anchors = plain
-            .iter()
-            .chain(blended.iter().map(|source| &source.anchor))
-            .chain(target);
-        anchors
-            .map(|anchor| anchor.object.0)
+        self.anchor_objects()
             .chain(self.channel_binders.iter().map(|binder| binder.source.0))
     }
+
+    pub fn anchor_objects(&self) -> impl Iterator<Item = ObjectId> {
+        let placing = self.binder.iter().flat_map(|binder| binder.base.anchors());
+        let aiming = self
+            .binder
+            .iter()
+            .flat_map(|binder| &binder.aim)
+            .map(|aim| &aim.target);
+        placing.chain(aiming).map(|anchor| anchor.object.0)
+    }
+
+    pub fn group(&self) -> Option<ObjectId> {
+        Some(self.drawable.as_ref()?.group?.0)
+    }
+}
+
+impl format::Base {
+    pub fn anchors(&self) -> impl Iterator<Item = &format::Anchor> {
+        let (plain, blended): (&[_], &[_]) = match self {
+            Self::World => (&[], &[]),
+            Self::Anchor(anchor) => (std::slice::from_ref(anchor), &[]),
+            Self::Blend(sources) => (&[], sources),
+            Self::Custom { anchors, .. } => (anchors, &[]),
+        };
+        plain
+            .iter()
+            .chain(blended.iter().flat_map(|source| &source.anchor))
+    }
+}
+
+fn asset<'a, T>(list: &'a [T], kind: &str, Whole(index): Whole<usize>) -> Result<&'a T> {
+    list.get(index)
+        .ok_or_else(|| Error::file(format!("there is no {kind} {index}")))
 }
 
 fn skeleton(found: &format::Skeleton) -> Result<Skeleton> {
@@ -148,12 +259,18 @@ fn skeleton(found: &format::Skeleton) -> Result<Skeleton> {
             .ok_or_else(|| Error::file(format!("socket {:?} has no parent", socket.name)))?;
         builder = builder.socket(&socket.name, bone.0, own(socket));
     }
+    for (alias, bone) in &found.aliases {
+        builder = builder.alias(alias, bone.0);
+    }
+    if let Some(front) = found.front {
+        builder = builder.front(front);
+    }
     builder.build()
 }
 
 fn own_values(
     scene: &mut Scene,
-    skeletons: &[Skeleton],
+    assets: &Assets,
     object: &format::Object,
     id: ObjectId,
 ) -> Result<()> {
@@ -173,158 +290,126 @@ fn own_values(
         value.set_on(&mut scene.attributes, id.slot());
     }
     if let Some(found) = &object.pose {
+        let skeleton = asset(&assets.skeletons, "skeleton", found.skeleton)?;
         scene
             .transforms
-            .set_pose(id.slot(), &pose(found, skeletons)?);
+            .set_pose(id.slot(), &pose(&found.bones, skeleton)?);
+    }
+    if let Some(skin) = object.skin {
+        scene.set_skin(id, Some(asset(&assets.skins, "skin", skin)?))?;
     }
     Ok(())
 }
 
-fn pose(found: &format::Pose, skeletons: &[Skeleton]) -> Result<Pose> {
-    let skeleton = skeletons
-        .get(found.skeleton.0)
-        .ok_or_else(|| Error::file(format!("there is no skeleton {}", found.skeleton.0)))?;
-    check_length(
-        "bones in the pose",
-        skeleton.bone_count(),
-        found.bones.len(),
-    )?;
+fn pose(bones: &[format::PosedBone], skeleton: &Skeleton) -> Result<Pose> {
+    check_length("bones in the pose", skeleton.bone_count(), bones.len())?;
     let mut pose = Pose::at_rest(skeleton);
-    pose.collapsed.clear();
-    for (bone, posed) in found.bones.iter().enumerate() {
-        let turned = posed
+    for (bone, posed) in bones.iter().enumerate() {
+        let mut local = Local::from(AnyTransform::from(posed.local));
+        let rotation = posed
             .rotation
-            .is_none_or(|rotation| Matrix::from(&Transform::from_rotation(rotation)).is_finite());
-        if !(posed.matrix.is_finite() && turned) {
+            .map(|rotation| Matrix::from(&Transform::from_rotation(rotation)));
+        if !local.matrix.is_finite() || rotation.is_some_and(|rotation| !rotation.is_finite()) {
             return Err(Error::not_finite(None, format!("bone {bone}")));
         }
         if posed.model_space
             && skeleton
                 .parent(bone)
-                .is_some_and(|parent| !found.bones[parent].model_space)
+                .is_some_and(|parent| !bones[parent].model_space)
         {
             return Err(Error::file(format!(
                 "bone {bone} is in model space, and its parent is not"
             )));
         }
-        pose.locals[bone] = posed.matrix.into();
-        pose.collapsed
-            .extend(posed.rotation.map(|rotation| (bone, rotation)));
+        if let Some(rotation) = rotation {
+            local = Local::flat(local.matrix, rotation.axes());
+        }
+        pose.locals.set(bone, local);
     }
-    if found.bones.iter().any(|posed| posed.model_space) {
+    if bones.iter().any(|posed| posed.model_space) {
         pose.in_model_space
-            .extend(found.bones.iter().map(|posed| posed.model_space));
+            .extend(bones.iter().map(|posed| posed.model_space));
     }
     Ok(pose)
 }
 
-struct Builder<'a> {
-    scene: &'a mut Scene,
-    ids: &'a [ObjectId],
-    /// From a saved id to its place in the document and in `ids`.
-    places: &'a FxHashMap<ObjectId, Slot>,
-    outside: FxHashSet<ObjectId>,
-    cuts: Vec<Cut>,
-}
-
-impl Builder<'_> {
-    /// The new id of a saved one, or `None` for one outside.
-    fn inside(&self, saved: ObjectId) -> Result<Option<ObjectId>> {
-        match self.places.get(&saved) {
-            Some(place) => Ok(Some(self.ids[place.index()])),
-            None if self.outside.contains(&saved) => Ok(None),
-            None => Err(Error::file(format!(
-                "it refers to object {saved}, which is not in the file"
-            ))),
-        }
-    }
-
-    /// Gives new ids to the anchors inside, and returns whether all are.
-    fn map_anchors(&self, binder: &mut Binder) -> Result<bool> {
-        binder.anchors_mut().try_fold(true, |whole, anchor| {
-            let new = self.inside(anchor.object)?;
-            anchor.object = new.unwrap_or(anchor.object);
-            Ok(whole && new.is_some())
-        })
-    }
-
-    fn edges(&mut self, object: &format::Object, id: ObjectId) -> Result<()> {
-        let mut cut = Cut {
-            object: id,
-            binder: None,
-            channel_binders: Vec::new(),
-            group: None,
+fn edges(scene: &mut Scene, mapping: &Mapping, object: &format::Object, place: Slot) -> Result<()> {
+    let id = mapping.ids[place];
+    if let Some(found) = &object.binder {
+        let mapped = match mapping.binders.get(&place) {
+            Some(mapped) => mapped.clone(),
+            None => mapping.binder(binder(found))?,
         };
-        if let Some(found) = &object.binder {
-            let mut kept = Some(binder(found));
-            if let Some(whole) = &mut kept
-                && !self.map_anchors(whole)?
-            {
-                // An old id outside may equal a new one inside, so what goes is decided on the old ids.
-                cut.binder = std::mem::replace(
-                    &mut kept,
-                    binder(found).without(|saved| !self.places.contains_key(&saved)),
-                );
-                kept.as_mut()
-                    .map(|rest| self.map_anchors(rest))
-                    .transpose()?;
-            }
-            kept.map(|binder| self.scene.bind(id, binder, Place::KeepLocal))
-                .transpose()?;
+        let fit = fit(found, scene.skeleton_of(id.slot()))?;
+        if let Some(mapped) = mapped {
+            scene.bind_saved(id, mapped, &fit)?;
         }
-        for found in &object.channel_binders {
-            let saved = ChannelBinder {
-                source: found.source.0,
-                channels: channels(&found.channels),
-                lasting: found.lasting,
-            };
-            match self.inside(saved.source)? {
-                Some(source) => self
-                    .scene
-                    .add_channel_binder(id, ChannelBinder { source, ..saved })?,
-                None => cut.channel_binders.push(saved),
-            }
-        }
-        if let Some(found) = &object.drawable {
-            let saved = found.group.map(|Id(leader)| leader);
-            let group = saved
-                .map(|leader| self.inside(leader))
-                .transpose()?
-                .flatten();
-            cut.group = saved.filter(|_| group.is_none());
-            self.scene.set_drawable(
+    }
+    for found in &object.channel_binders {
+        if let Some(source) = mapping.get(found.source.0)? {
+            scene.add_channel_binder(
                 id,
-                Drawable {
-                    mesh: found.mesh,
-                    layer: found.layer.0,
-                    order: found.order.0,
-                    group,
-                    rect: found.rect,
+                ChannelBinder {
+                    source,
+                    channels: channels(&found.channels),
+                    lasting: found.lasting,
                 },
             )?;
         }
-        if cut.binder.is_some() || !cut.channel_binders.is_empty() || cut.group.is_some() {
-            self.cuts.push(cut);
-        }
-        Ok(())
     }
+    Ok(())
+}
+
+fn drawable(
+    scene: &mut Scene,
+    mapping: &Mapping,
+    object: &format::Object,
+    id: ObjectId,
+) -> Result<()> {
+    let Some(found) = &object.drawable else {
+        return Ok(());
+    };
+    let group = object
+        .group()
+        .map(|leader| mapping.get(leader))
+        .transpose()?
+        .flatten();
+    scene.set_drawable(
+        id,
+        Drawable {
+            mesh: found.mesh,
+            layer: found.layer.0,
+            order: found.order.0,
+            group,
+            rect: found.rect,
+        },
+    )
+}
+
+fn fit(found: &format::Binder, skeleton: Option<&Skeleton>) -> Result<Fit> {
+    if !found.fit.is_empty() {
+        check_length(
+            "bones in the fit",
+            skeleton.map_or(0, Skeleton::bone_count),
+            found.fit.len(),
+        )?;
+    }
+    if found.fit.iter().flatten().any(|offset| !offset.is_finite()) {
+        return Err(Error::not_finite(None, "the fit"));
+    }
+    Ok(Fit(found
+        .fit
+        .iter()
+        .map(|offset| offset.map(Matrix::from))
+        .collect()))
 }
 
 /// With the ids as they were saved.
-fn binder(found: &format::Binder) -> Binder {
+pub(super) fn binder(found: &format::Binder) -> Binder {
     let base = match &found.base {
         format::Base::World => Base::World,
         format::Base::Anchor(found) => Base::Anchor(anchor(found)),
-        format::Base::Blend(sources) => Base::Blend(
-            sources
-                .iter()
-                .map(|s| BlendSource {
-                    anchor: anchor(&s.anchor),
-                    offset: s.offset,
-                    weight: s.weight,
-                })
-                .collect(),
-        ),
+        format::Base::Blend(sources) => Base::Blend(sources.iter().map(blend_source).collect()),
         format::Base::Custom { rule, anchors } => {
             Base::Custom(rule.0.clone(), anchors.iter().map(anchor).collect())
         }
@@ -332,31 +417,55 @@ fn binder(found: &format::Binder) -> Binder {
     Binder {
         base,
         follow: FOLLOWS[found.follow as usize].0,
-        aim: found.aim.as_ref().map(|aim| Aim {
-            target: anchor(&aim.target),
-            axis: aim.axis,
-            up: aim.up,
-        }),
+        aim: found.aim.as_deref().map(aim),
         channels: found.channels.as_ref().map_or(Channels::DEFAULT, |found| {
             channels(found) | Channels::TRANSFORM
         }),
         despawns_with_source: found.despawns_with_source,
         shares_pose: found.shares_pose,
+        moved_by: found.moved_by.as_ref().map(bone_ref),
+    }
+}
+
+fn blend_source(found: &format::BlendSource) -> BlendSource {
+    let source = match &found.anchor {
+        Some(on) => BlendSource {
+            presence: Presence::Here { bears: found.bears },
+            ..BlendSource::new(anchor(on), found.weight)
+        },
+        None => BlendSource::gone(found.weight),
+    };
+    source.offset(found.offset)
+}
+
+fn aim(found: &format::Aim) -> Aim {
+    let up = match found.up {
+        Some(up) => Up::World(up),
+        None if found.shortest_turn => Up::Free,
+        None => Up::Own,
+    };
+    Aim {
+        target: anchor(&found.target),
+        axis: found.axis,
+        up,
     }
 }
 
 fn anchor(found: &format::Anchor) -> Anchor {
-    let bone = found.bone.as_ref().map(|bone| match bone {
-        format::BoneRef::Index(index) => BoneRef::Index(index.0),
-        format::BoneRef::Name(name) => name.clone().into(),
-    });
     Anchor {
         object: found.object.0,
-        bone,
+        bone: found.bone.as_ref().map(bone_ref),
     }
 }
 
-fn channels(found: &format::Channels) -> Channels {
+fn bone_ref(found: &format::BoneRef) -> BoneRef<'static> {
+    match found {
+        format::BoneRef::Index(index) => BoneRef::Index(index.0),
+        format::BoneRef::Name(name) => name.clone().into(),
+    }
+}
+
+pub(super) fn channels(found: &format::Channels) -> Channels {
     let base = Channels::new(
         false,
         Flags::from_bits_retain(found.flags.0),

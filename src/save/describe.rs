@@ -1,26 +1,34 @@
 //! From a scene to a document.
 
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::format::{self, Document, Id, Version};
+use super::build::Assets;
+use super::format::{self, Document};
 use super::registry::{AttributeName, Rule, Values};
-use crate::math::matrix::Matrix;
+use super::spelling::Id;
+use super::version::Version;
+use crate::skeleton::sharing::Fit;
+use crate::values::aim::{Aim, Up};
+use crate::values::blend::BlendSource;
+
 use crate::math::transform::Transform;
 use crate::scene::Scene;
-use crate::skeleton::{Pose, Skeleton};
+use crate::skeleton::{Pose, Skeleton, Skin};
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::Channels;
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
 
-/// Each way to follow, and its saved form, in the order that both declare them.
-pub(super) const FOLLOWS: [(Follow, format::Follow); 5] = [
+/// Each way to follow, and its saved form, in the order that the format declares them.
+pub(super) const FOLLOWS: [(Follow, format::Follow); 6] = [
     (Follow::Whole, format::Follow::Whole),
     (Follow::Rigid, format::Follow::Rigid),
     (Follow::OwnerScale, format::Follow::OwnerScale),
     (Follow::Heading, format::Follow::Heading),
     (Follow::Position, format::Follow::Position),
+    (Follow::TrueSize, format::Follow::TrueSize),
 ];
 
 impl Document {
@@ -31,39 +39,63 @@ impl Document {
         }
     }
 
-    /// `ids` are alive and distinct. `outside` is left to the caller. Also returns the skeletons described.
-    pub fn of_objects(scene: &Scene, mut ids: Vec<ObjectId>) -> (Self, Vec<Skeleton>) {
+    /// `ids` are alive and distinct. `outside` is left to the caller. Also returns the assets described.
+    pub fn of_objects(scene: &Scene, mut ids: Vec<ObjectId>) -> (Self, Assets) {
         ids.sort_unstable_by_key(|id| scene.slots.created(id.slot()));
-        let (mut skeletons, mut numbers) = (Vec::new(), FxHashMap::default());
-        let mut number = |found: &Skeleton| {
-            *numbers.entry(found.address()).or_insert_with(|| {
-                skeletons.push(found.clone());
-                skeletons.len() - 1
-            })
-        };
+        let mut numbers = Numbers::default();
         let objects = ids
             .into_iter()
-            .map(|id| object(scene, id, &mut number))
+            .map(|id| object(scene, id, &mut numbers))
             .collect();
-        let described = skeletons.iter().map(skeleton).collect();
-        (
-            Self {
-                bindery: Version,
-                skeletons: described,
-                objects,
-                retired: Vec::new(),
-                outside: Vec::new(),
-            },
-            skeletons,
-        )
+        let document = Self {
+            bindery: Version::PRESENT,
+            skeletons: numbers.assets.skeletons.iter().map(skeleton).collect(),
+            objects,
+            retired: Vec::new(),
+            outside: Vec::new(),
+            skins: numbers.described_skins,
+        };
+        (document, numbers.assets)
     }
 }
 
-fn object(
-    scene: &Scene,
-    id: ObjectId,
-    mut number: impl FnMut(&Skeleton) -> usize,
-) -> format::Object {
+/// Gives each skeleton and skin an index, so that it is saved once.
+#[derive(Default)]
+struct Numbers {
+    assets: Assets,
+    described_skins: Vec<format::Skin>,
+    by_address: FxHashMap<usize, usize>,
+}
+
+impl Numbers {
+    fn of_skeleton(&mut self, skeleton: &Skeleton) -> Whole<usize> {
+        let skeletons = &mut self.assets.skeletons;
+        Whole(
+            *self
+                .by_address
+                .entry(skeleton.address())
+                .or_insert_with(|| {
+                    skeletons.push(skeleton.clone());
+                    skeletons.len() - 1
+                }),
+        )
+    }
+
+    fn of_skin(&mut self, skin: &Skin) -> Whole<usize> {
+        let skeleton = self.of_skeleton(skin.skeleton());
+        Whole(*self.by_address.entry(skin.address()).or_insert_with(|| {
+            let joints = skin.bones().iter().zip(skin.inverse_binds());
+            let joints = joints
+                .map(|(&bone, &inverse)| (Whole(bone), inverse.into()))
+                .collect();
+            self.described_skins.push(format::Skin { skeleton, joints });
+            self.assets.skins.push(skin.clone());
+            self.assets.skins.len() - 1
+        }))
+    }
+}
+
+fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object {
     let (slot, flags) = (id.slot(), scene.flags.own(id.slot()));
     let lent = scene.graph.channel_binders(slot).iter();
     format::Object {
@@ -75,7 +107,7 @@ fn object(
             .binder(id)
             .ok()
             .flatten()
-            .map(|found| binder(found).into()),
+            .map(|found| binder(found, scene.fit_of(slot)).into()),
         channel_binders: lent
             .map(|lent| format::ChannelBinder {
                 source: Id(lent.source),
@@ -86,7 +118,7 @@ fn object(
         pose: scene
             .transforms
             .pose(slot)
-            .map(|found| pose(found, number(&found.skeleton)).into()),
+            .map(|found| pose(found, numbers.of_skeleton(&found.skeleton)).into()),
         attributes: Values(scene.attributes.values(None, slot, |_| true)),
         drawable: scene.drawable(id).ok().flatten().map(|found| {
             let (layer, order, group) =
@@ -100,6 +132,7 @@ fn object(
             }
             .into()
         }),
+        skin: scene.skins.get(slot).map(|skin| numbers.of_skin(skin)),
     }
 }
 
@@ -126,67 +159,93 @@ fn skeleton(skeleton: &Skeleton) -> format::Skeleton {
     format::Skeleton {
         sockets: bones.split_off(skeleton.bone_count()),
         bones,
+        aliases: skeleton
+            .aliases()
+            .map(|(alias, bone)| (alias.into(), Whole(bone)))
+            .collect(),
+        front: Some(skeleton.front()).filter(|&front| front != Vec3::NEG_Z),
     }
 }
 
-fn pose(pose: &Pose, skeleton: usize) -> format::Pose {
-    let posed = |(bone, &matrix): (usize, &Matrix)| format::PosedBone {
-        matrix: matrix.into(),
-        model_space: pose.in_model_space.get(bone) == Some(&true),
-        rotation: pose.collapsed_rotation(bone),
+fn pose(pose: &Pose, skeleton: Whole<usize>) -> format::Pose {
+    let posed = |bone| format::PosedBone {
+        local: pose.locals.get(bone).into(),
+        model_space: pose.is_in_model_space(bone),
+        rotation: None,
     };
     format::Pose {
-        skeleton: Whole(skeleton),
-        bones: pose.locals.iter().enumerate().map(posed).collect(),
+        skeleton,
+        bones: (0..pose.locals.len()).map(posed).collect(),
     }
 }
 
-fn binder(binder: Binder) -> format::Binder {
+fn binder(binder: Binder, fit: Fit) -> format::Binder {
     let base = match binder.base {
         Base::World => format::Base::World,
         Base::Anchor(found) => format::Base::Anchor(anchor(found)),
-        Base::Blend(sources) => format::Base::Blend(
-            (sources.into_iter().map(|s| format::BlendSource {
-                anchor: anchor(s.anchor),
-                offset: s.offset,
-                weight: s.weight,
-            }))
-            .collect(),
-        ),
+        Base::Blend(sources) => {
+            format::Base::Blend(sources.into_iter().map(blend_source).collect())
+        }
         Base::Custom(rule, anchors) => format::Base::Custom {
             rule: Rule(rule),
             anchors: anchors.into_iter().map(anchor).collect(),
         },
     };
+    let follow = FOLLOWS.iter().find(|(follow, _)| *follow == binder.follow);
     format::Binder {
         base,
-        follow: FOLLOWS[binder.follow as usize].1,
-        aim: binder.aim.map(|aim| {
-            format::Aim {
-                target: anchor(aim.target),
-                axis: aim.axis,
-                up: aim.up,
-            }
-            .into()
-        }),
+        follow: follow.expect("every way to follow has a saved form").1,
+        aim: binder.aim.map(|found| aim(found).into()),
         channels: (!binder.channels.is_default()).then(|| channels(&binder.channels).into()),
         despawns_with_source: binder.despawns_with_source,
         shares_pose: binder.shares_pose,
+        moved_by: binder.moved_by.map(bone_ref),
+        fit: fit
+            .0
+            .into_iter()
+            .map(|offset| offset.map(Into::into))
+            .collect(),
+    }
+}
+
+fn blend_source(source: BlendSource) -> format::BlendSource {
+    format::BlendSource {
+        offset: source.offset,
+        weight: source.weight,
+        bears: source.bears(),
+        anchor: (!source.is_gone()).then(|| anchor(source.anchor)),
+    }
+}
+
+fn aim(Aim { target, axis, up }: Aim) -> format::Aim {
+    let (up, shortest_turn) = match up {
+        Up::Own => (None, false),
+        Up::World(up) => (Some(up), false),
+        Up::Free => (None, true),
+    };
+    format::Aim {
+        target: anchor(target),
+        axis,
+        up,
+        shortest_turn,
     }
 }
 
 fn anchor(Anchor { object, bone }: Anchor) -> format::Anchor {
-    let bone = bone.map(|bone| match bone {
-        BoneRef::Index(index) => format::BoneRef::Index(Whole(index)),
-        BoneRef::Name(name) => format::BoneRef::Name(name.into_owned()),
-    });
     format::Anchor {
         object: Id(object),
-        bone,
+        bone: bone.map(bone_ref),
     }
 }
 
-fn channels(channels: &Channels) -> format::Channels {
+fn bone_ref(bone: BoneRef) -> format::BoneRef {
+    match bone {
+        BoneRef::Index(index) => format::BoneRef::Index(Whole(index)),
+        BoneRef::Name(name) => format::BoneRef::Name(name.into_owned()),
+    }
+}
+
+pub(super) fn channels(channels: &Channels) -> format::Channels {
     let listed = |held| {
         channels
             .exceptions

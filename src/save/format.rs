@@ -1,36 +1,24 @@
-//! Version 1 of the saved form, as `docs/saving.md` describes it.
+//! The saved form, as `docs/saving.md` describes it.
 //!
-//! Binary formats go by position. So no field or variant here may move, be skipped or be added
-//! without a new version; nor may those of the built-in attributes.
+//! These types read every version. Binary formats go by position, so no field or variant may move,
+//! nor those of the built-in attributes. A new one goes last, and says since when it is there.
 
 use glam::{Affine3A, Quat, Vec3};
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::registry::{AttributeName, Rule, Values};
-use crate::values::error::{Error, Result};
-use crate::values::id::{ObjectId, Slot};
+use super::spelling::{Id, Local};
+use super::version::{Version, in_version_1, since_version_2, was_in_version_1};
 use crate::values::json::Whole;
 use crate::values::material::Handle;
 use crate::values::rect::Rect;
-
-const VERSION: u32 = 1;
-
-pub(super) fn check_version(version: u32) -> Result<()> {
-    match version {
-        VERSION => Ok(()),
-        0 => Err(Error::file("there is no format version 0")),
-        _ => Err(Error::file(format!(
-            "format version {version} is newer than this bindery, which reads version {VERSION}"
-        ))),
-    }
-}
 
 #[derive(Deserialize)]
 pub(super) struct Header {
     pub bindery: Whole<u32>,
 }
 
+/// As it stands in the file. [`Document::read`] also migrates it.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Document {
@@ -45,80 +33,8 @@ pub(super) struct Document {
     /// The objects that a prefab refers to and does not hold.
     #[serde(default)]
     pub outside: Vec<Id>,
-}
-
-pub(super) struct Version;
-
-impl Serialize for Version {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(VERSION)
-    }
-}
-
-impl<'de> Deserialize<'de> for Version {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        check_version(Whole::deserialize(deserializer)?.0)
-            .map(|()| Self)
-            .map_err(D::Error::custom)
-    }
-}
-
-/// `"3v1"` in text, where a 64-bit number would not survive every editor.
-#[derive(Clone, Copy)]
-pub(super) struct Id(pub ObjectId);
-
-impl Serialize for Id {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() {
-            serializer.collect_str(&self.0)
-        } else {
-            (self.0.slot().0, self.0.version()).serialize(serializer)
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Id {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (index, version): (u32, u32) = if deserializer.is_human_readable() {
-            let text = String::deserialize(deserializer)?;
-            let parts = text
-                .split_once('v')
-                .and_then(|(index, version)| Some((index.parse().ok()?, version.parse().ok()?)));
-            parts
-                .ok_or_else(|| D::Error::custom(format!("{text:?} is not an id such as \"3v1\"")))?
-        } else {
-            Deserialize::deserialize(deserializer)?
-        };
-        if version % 2 == 0 {
-            return Err(D::Error::custom(format!(
-                "{index}v{version} is not an id: the second number must be odd"
-            )));
-        }
-        Ok(Self(ObjectId::new(Slot(index), version)))
-    }
-}
-
-/// Hexadecimal digits in text, where a 64-bit number would not survive every editor.
-impl Serialize for Handle {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() {
-            serializer.collect_str(&format_args!("{:x}", self.0))
-        } else {
-            serializer.serialize_u64(self.0)
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Handle {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if !deserializer.is_human_readable() {
-            return u64::deserialize(deserializer).map(Self);
-        }
-        let text = String::deserialize(deserializer)?;
-        u64::from_str_radix(&text, 16)
-            .map(Self)
-            .map_err(|_| D::Error::custom(format!("{text:?} is not a hexadecimal handle")))
-    }
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub skins: Vec<Skin>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,6 +43,19 @@ pub(super) struct Skeleton {
     pub bones: Vec<Bone>,
     #[serde(default)]
     pub sockets: Vec<Bone>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub aliases: Vec<(String, Whole<usize>)>,
+    /// `None` for -Z.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub front: Option<Vec3>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Skin {
+    pub skeleton: Whole<usize>,
+    /// Each one's bone and inverse bind matrix.
+    pub joints: Vec<(Whole<usize>, Affine3A)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -143,7 +72,8 @@ pub(super) struct Bone {
 #[serde(deny_unknown_fields)]
 pub(super) struct Object {
     pub id: Id,
-    pub local: Affine3A,
+    #[serde(deserialize_with = "was_in_version_1::<Affine3A, _, _>")]
+    pub local: Local,
     #[serde(default)]
     pub on: Whole<u32>,
     #[serde(default)]
@@ -155,6 +85,8 @@ pub(super) struct Object {
     #[serde(default)]
     pub attributes: Values,
     pub drawable: Option<Box<Drawable>>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub skin: Option<Whole<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -167,10 +99,13 @@ pub(super) struct Pose {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct PosedBone {
-    pub matrix: Affine3A,
+    #[serde(alias = "matrix")]
+    #[serde(deserialize_with = "was_in_version_1::<Affine3A, _, _>")]
+    pub local: Local,
     #[serde(default)]
     pub model_space: bool,
-    /// Only where a scale of zero has wiped it out of the matrix.
+    /// Where a scale of zero has wiped it out of the matrix.
+    #[serde(default, skip_serializing, deserialize_with = "in_version_1")]
     pub rotation: Option<Quat>,
 }
 
@@ -187,6 +122,11 @@ pub(super) struct Binder {
     pub despawns_with_source: bool,
     #[serde(default)]
     pub shares_pose: bool,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub moved_by: Option<BoneRef>,
+    /// Empty, or one for each of the object's bones.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub fit: Vec<Option<Affine3A>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -201,12 +141,13 @@ pub(super) enum Base {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Follow {
-    #[default]
     Whole,
     Rigid,
     OwnerScale,
     Heading,
     Position,
+    #[default]
+    TrueSize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -226,17 +167,26 @@ pub(super) enum BoneRef {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct BlendSource {
-    pub anchor: Anchor,
+    /// `None` if it is gone.
+    #[serde(deserialize_with = "was_in_version_1::<Anchor, _, _>")]
+    pub anchor: Option<Anchor>,
     pub offset: Affine3A,
     pub weight: f32,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub bears: f32,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Aim {
     pub target: Anchor,
-    pub axis: Vec3,
+    #[serde(default)]
+    #[serde(deserialize_with = "was_in_version_1::<Vec3, _, _>")]
+    pub axis: Option<Vec3>,
     pub up: Option<Vec3>,
+    /// Without this and without `up`, it keeps its own.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub shortest_turn: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]

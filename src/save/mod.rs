@@ -2,9 +2,14 @@
 
 mod build;
 mod describe;
+mod embedding;
 mod format;
+mod ids;
+mod migrate;
 mod prefab;
 mod registry;
+mod spelling;
+mod version;
 
 pub use prefab::{Added, Cut, Prefab};
 pub use registry::{register_attribute, register_binder};
@@ -12,17 +17,19 @@ pub use registry::{register_attribute, register_binder};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::format::{Document, Header};
+use self::version::Version;
 use crate::scene::Scene;
 use crate::values::error::{Error, Result};
 use crate::values::json;
 
 /// # Saving
 ///
-/// These need the feature `serde`. A scene is also [`Serialize`] and [`Deserialize`], for any other format. A loaded scene has the
-/// same ids, living and dead, and gives the same bits. Its first update reports every object as spawned.
+/// These need the feature `serde`. A scene is also [`Serialize`] and [`Deserialize`], for any other
+/// format. A loaded scene has the same ids, living and dead, and gives the same bits. Its first
+/// update reports every object as spawned.
 impl Scene {
     /// The scene as JSON. Fails, naming the type, if it holds an attribute or a custom binder that
-    /// is not [registered](register_attribute).
+    /// is not [registered](register_attribute), or that would not load again.
     pub fn to_json(&self) -> Result<String> {
         Document::of_scene(self).to_json()
     }
@@ -41,7 +48,7 @@ impl Serialize for Scene {
 
 impl<'de> Deserialize<'de> for Scene {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Document::deserialize(deserializer)?
+        Document::read(deserializer)?
             .restore()
             .map_err(serde::de::Error::custom)
     }
@@ -52,11 +59,27 @@ impl Document {
         serde_json::to_string(self).map_err(Error::file)
     }
 
+    /// Reads a document of any version, as one of the present version.
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        version::reading(|| Self::deserialize(deserializer)).map(migrate::migrated)
+    }
+
     fn from_json(text: &[u8]) -> Result<Self> {
+        struct Read(Document);
+
+        impl<'de> Deserialize<'de> for Read {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Document::read(deserializer).map(Self)
+            }
+        }
+
         // A newer version explains any other fault, wherever in the file it stands.
-        json::parse(text).map_err(|error| match json::parse(text) {
-            Ok(Header { bindery }) => format::check_version(bindery.0).err().unwrap_or(error),
+        let explained = |error| match json::parse(text) {
+            Ok(Header { bindery }) => Version::new(bindery.0).err().unwrap_or(error),
             Err(_) => error,
-        })
+        };
+        json::parse(text)
+            .map(|Read(document)| document)
+            .map_err(explained)
     }
 }

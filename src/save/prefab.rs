@@ -7,14 +7,17 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::format::{Document, Id};
+use super::build::{self, Assets, Mapping};
+use super::format::{self, Document};
+use super::ids::with_mapped_ids;
+use super::registry::{ATTRIBUTES, RULES};
+use super::spelling::Id;
+use crate::eval::AnyValue;
 use crate::math::transform::Transform;
-use crate::scene::Scene;
-use crate::skeleton::Skeleton;
-use crate::values::binder::Binder;
-use crate::values::channels::ChannelBinder;
-use crate::values::error::{Result, check_limit};
-use crate::values::id::ObjectId;
+use crate::scene::{Scene, adapt_binder};
+use crate::values::binder::Base;
+use crate::values::error::{Error, Result, check_limit};
+use crate::values::id::{ObjectId, Slot};
 use crate::values::limits::MAX_OBJECTS;
 
 /// Objects with their binders, to be added to a scene any number of times. O(1) to clone.
@@ -24,7 +27,7 @@ use crate::values::limits::MAX_OBJECTS;
 pub struct Prefab {
     /// Known to build without an error.
     document: Arc<Document>,
-    skeletons: Arc<[Skeleton]>,
+    assets: Arc<Assets>,
 }
 
 /// What [`Scene::add_prefab`] made.
@@ -37,19 +40,20 @@ pub struct Added {
     pub cuts: Vec<Cut>,
 }
 
-/// What one copy lacks. Ids outside the prefab are those of the scene that it was taken from.
-#[derive(Clone, Debug)]
+/// What one copy lacks, because it led to an object outside the prefab that nothing stands in for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cut {
-    /// The copy. It has the original's `local`, and those of its anchors that are inside.
+    /// The copy.
     pub object: ObjectId,
-    /// Its whole placing binder, if any anchor is outside. Bind it with
-    /// [`Place::KeepLocal`](crate::Place::KeepLocal) to make the edge again.
-    pub binder: Option<Binder>,
-    /// Its channel binders from outside.
-    pub channel_binders: Vec<ChannelBinder>,
-    /// Its sort group, if that is outside.
-    pub group: Option<ObjectId>,
+    /// Whether it lost anchors. It has the original's `local`, and the anchors that are left.
+    pub anchors: bool,
+    /// Whether it lost channel binders.
+    pub channel_binders: bool,
+    /// Whether it lost its sort group.
+    pub group: bool,
+    /// Whether its attributes or its custom binder now hold an id that no object has.
+    pub ids: bool,
 }
 
 impl Prefab {
@@ -59,7 +63,8 @@ impl Prefab {
     }
 
     /// Copies an object and all that is placed on it, directly or not. What only aims at it, or
-    /// only takes channels from it, stays behind.
+    /// only takes channels from it, stays behind. What reaches the objects by a lasting channel
+    /// binder from outside becomes their own.
     pub fn of_object(scene: &Scene, object: ObjectId) -> Result<Self> {
         let is_placed_on = |source, slot| scene.graph.is_placed_on(slot, source, |_| true);
         let slots = scene
@@ -73,20 +78,18 @@ impl Prefab {
 
     fn of_objects(scene: &Scene, ids: Vec<ObjectId>) -> Self {
         let mut listed: FxHashSet<_> = ids.iter().copied().collect();
-        let (mut document, skeletons) = Document::of_objects(scene, ids);
-        let groups = document
-            .objects
-            .iter()
-            .filter_map(|object| Some(object.drawable.as_ref()?.group?.0));
+        let (mut document, assets) = Document::of_objects(scene, ids);
+        for object in &mut document.objects {
+            keep_lasting_values(scene, object, |id| !listed.contains(&id));
+        }
         let mentioned = document
             .objects
             .iter()
-            .flat_map(|object| object.sources())
-            .chain(groups);
+            .flat_map(|object| object.sources().chain(object.group()));
         document.outside = mentioned.filter(|&id| listed.insert(id)).map(Id).collect();
         Self {
             document: document.into(),
-            skeletons: skeletons.into(),
+            assets: assets.into(),
         }
     }
 
@@ -102,30 +105,197 @@ impl Prefab {
 
     fn checked(document: Document) -> Result<Self> {
         let prefab = Self {
-            skeletons: document.build_skeletons()?.into(),
+            assets: document.build_assets()?.into(),
             document: document.into(),
         };
         Scene::new().add_prefab(&prefab)?;
+        prefab.document.refuse_cycles()?;
         Ok(prefab)
     }
+}
+
+/// Does for a described object what despawning the objects outside would do to its lasting binders.
+fn keep_lasting_values(
+    scene: &Scene,
+    object: &mut format::Object,
+    is_outside: impl Fn(ObjectId) -> bool,
+) {
+    let Some(bequest) = scene.bequest(object.id.0.slot(), &is_outside) else {
+        return;
+    };
+    object.on.0 |= (bequest.mask & bequest.flags).bits();
+    object.off.0 |= (bequest.mask - bequest.flags).bits();
+    let own = &mut object.attributes.0;
+    own.retain(|own| bequest.values.iter().all(|kept| kept.key() != own.key()));
+    own.extend(bequest.values);
+    object
+        .channel_binders
+        .retain(|binder| !(binder.lasting && is_outside(binder.source.0)));
 }
 
 /// # Prefabs
 impl Scene {
     /// Adds a copy of each of the prefab's objects, with a new id and in their order of creation.
-    /// Fails only past the limit on objects.
+    /// The ids in attributes and custom binders are those of the copies too. All that led outside
+    /// the prefab is cut.
+    ///
+    /// Fails past the limit on objects, or if a value [may hold ids](crate::Attribute::MAY_HOLD_IDS)
+    /// and its type is not registered.
     pub fn add_prefab(&mut self, prefab: &Prefab) -> Result<Added> {
+        self.add_prefab_with(prefab, |_| None)
+    }
+
+    /// As [`add_prefab`](Self::add_prefab), but `stand_in` is asked once for each object outside the
+    /// prefab, by its id in the scene that the prefab was taken from. It gives the object of this
+    /// scene that takes its part, or `None` to cut what led there. In that very scene, pass `Some`.
+    ///
+    /// Also fails if an edge's stand-in is not in this scene, or lacks a bone that is needed.
+    pub fn add_prefab_with(
+        &mut self,
+        prefab: &Prefab,
+        stand_in: impl FnMut(ObjectId) -> Option<ObjectId>,
+    ) -> Result<Added> {
         let objects = &prefab.document.objects;
         check_limit("objects", MAX_OBJECTS, self.len() + objects.len())?;
-        let ids = objects
-            .iter()
-            .map(|_| self.spawn(Transform::IDENTITY))
-            .collect::<Result<Vec<_>>>()?;
-        let cuts = prefab.document.build(self, &prefab.skeletons, &ids)?;
+        let Plan {
+            mapping,
+            attributes,
+            cuts,
+        } = Plan::new(self, prefab, stand_in)?;
+        for _ in objects {
+            self.spawn(Transform::IDENTITY)?;
+        }
+        prefab.document.build(self, &prefab.assets, &mapping)?;
+        for (copy, value) in attributes {
+            value.set_on(&mut self.attributes, copy.slot());
+        }
+        let originals = objects.iter().map(|object| object.id.0);
         Ok(Added {
-            ids: objects.iter().map(|object| object.id.0).zip(ids).collect(),
+            ids: originals.zip(mapping.ids).collect(),
             cuts,
         })
+    }
+}
+
+/// All about adding a prefab that can fail, worked out before the scene changes.
+struct Plan {
+    mapping: Mapping,
+    /// The values that hold ids, mapped.
+    attributes: Vec<(ObjectId, Arc<dyn AnyValue>)>,
+    cuts: Vec<Cut>,
+}
+
+impl Plan {
+    fn new(
+        scene: &Scene,
+        prefab: &Prefab,
+        mut stand_in: impl FnMut(ObjectId) -> Option<ObjectId>,
+    ) -> Result<Self> {
+        let document = &prefab.document;
+        let ids = scene
+            .slots
+            .upcoming()
+            .take(document.objects.len())
+            .collect();
+        let mut plan = Self {
+            mapping: Mapping::new(document, ids)?,
+            attributes: Vec::new(),
+            cuts: Vec::new(),
+        };
+        for &Id(saved) in &document.outside {
+            let found = *plan
+                .mapping
+                .outside
+                .entry(saved)
+                .or_insert_with(|| stand_in(saved));
+            found.map(|id| scene.slots.find(id)).transpose()?;
+        }
+        // An attribute may well name an object that has been despawned.
+        let mut living_stand_in = |saved| stand_in(saved).filter(|&id| scene.contains(id));
+        for place in (0..document.objects.len()).map(Slot::at) {
+            plan.add(scene, prefab, place, &mut living_stand_in)?;
+        }
+        Ok(plan)
+    }
+
+    fn add(
+        &mut self,
+        scene: &Scene,
+        prefab: &Prefab,
+        place: Slot,
+        stand_in: &mut dyn FnMut(ObjectId) -> Option<ObjectId>,
+    ) -> Result<()> {
+        let object = &prefab.document.objects[place];
+        let mapping = &mut self.mapping;
+        let copy = mapping.ids[place];
+        let is_cut = |id| mapping.get(id) == Ok(None);
+        let mut cut = Cut {
+            object: copy,
+            anchors: object.anchor_objects().any(is_cut),
+            channel_binders: object
+                .channel_binders
+                .iter()
+                .any(|binder| is_cut(binder.source.0)),
+            group: object.group().is_some_and(is_cut),
+            ids: false,
+        };
+        let leads_outside = object
+            .anchor_objects()
+            .any(|id| mapping.outside.contains_key(&id));
+        let mut map = |saved| {
+            let new = mapping.inside(saved).or_else(|| {
+                *mapping
+                    .outside
+                    .entry(saved)
+                    .or_insert_with(|| stand_in(saved))
+            });
+            cut.ids |= new.is_none();
+            new.unwrap_or_default()
+        };
+
+        for value in &object.attributes.0 {
+            let Some(mapped) = with_mapped_ids(&ATTRIBUTES, value, &mut map)? else {
+                continue;
+            };
+            if !mapped.is_acceptable() {
+                return Err(Error::BadAttribute {
+                    object: object.id.0,
+                    attribute: value.key().type_name,
+                });
+            }
+            self.attributes.push((copy, mapped));
+        }
+        let is_custom = |found: &format::Binder| matches!(found.base, format::Base::Custom { .. });
+        if let Some(found) = object
+            .binder
+            .as_deref()
+            .filter(|found| leads_outside || is_custom(found))
+        {
+            let mut binder = build::binder(found);
+            if let Base::Custom(rule, _) = &mut binder.base
+                && let Some(mapped) = with_mapped_ids(&RULES, rule, &mut map)?
+            {
+                *rule = mapped;
+            }
+            let mut binder = mapping.binder(binder)?;
+            if let Some(binder) = binder.as_mut().filter(|_| leads_outside) {
+                // New ids rise with their places.
+                let skeletons = |slot| match mapping.ids.binary_search_by_key(&slot, |id| id.slot())
+                {
+                    Ok(inside) => prefab
+                        .assets
+                        .skeletons
+                        .get(prefab.document.objects[inside].pose.as_ref()?.skeleton.0),
+                    Err(_) => scene.skeleton_of(slot),
+                };
+                adapt_binder(copy, binder, &skeletons)?;
+            }
+            mapping.binders.insert(place, binder);
+        }
+        if cut.anchors || cut.channel_binders || cut.group || cut.ids {
+            self.cuts.push(cut);
+        }
+        Ok(())
     }
 }
 
@@ -145,6 +315,6 @@ impl Serialize for Prefab {
 
 impl<'de> Deserialize<'de> for Prefab {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::checked(Document::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Self::checked(Document::read(deserializer)?).map_err(serde::de::Error::custom)
     }
 }

@@ -10,19 +10,23 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Error as _, MapAccess, Visito
 use serde::ser::{Error as _, SerializeMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::embedding::Embedded;
+use super::migrate::MaterialWithTint;
+use super::version::is_reading_version_1;
 use crate::eval::AnyValue;
 use crate::values::attribute::{Attribute, AttributeKey};
 use crate::values::binder::CustomBinder;
 use crate::values::error::{Error, Result};
 use crate::values::material::Material;
-use crate::values::rect::ClipRect;
+use crate::values::rect::{ClipRect, WorldClipRect};
+use crate::values::tint::Tint;
 use crate::values::view_distance::ViewDistance;
 
 /// Lets scenes save and load an attribute under `name`, which must stay the same for as long as
 /// such files should load. Registering again is harmless; it fails if the name or the type has
 /// another registration.
 ///
-/// An [`ObjectId`](crate::ObjectId) inside the value is saved as it is, and a prefab does not map it.
+/// It also lets a prefab find each [`ObjectId`](crate::ObjectId) in the value, and map it to its copies.
 pub fn register_attribute<T: Attribute + Serialize + DeserializeOwned>(
     name: &'static str,
 ) -> Result<()> {
@@ -46,33 +50,92 @@ fn attribute<T: Attribute + Serialize + DeserializeOwned>(
     })
 }
 
-static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
-    let built_in = vec![
-        attribute::<Material>("material"),
+pub(super) static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
+    let built_in = [
+        attribute::<Material>("bindery.material"),
+        attribute::<Tint>("bindery.tint"),
+        attribute::<ViewDistance>("bindery.view_distance"),
+        attribute::<ClipRect>("bindery.clip_rect"),
+        attribute::<WorldClipRect>("bindery.world_clip_rect"),
+        // The names of version 1. They are only read, since a type is saved under its first.
+        Entry {
+            key: Some(AttributeKey::of::<Material>()),
+            ..attribute::<MaterialWithTint>("material")
+        },
         attribute::<ViewDistance>("view_distance"),
-        attribute::<ClipRect>("clip_rect"),
+        attribute::<WorldClipRect>("clip_rect"),
     ];
+    let entries = built_in.map(|entry| Entry {
+        is_built_in: true,
+        ..entry
+    });
     Registry {
         kind: "attribute",
-        entries: RwLock::new(built_in),
+        entries: RwLock::new(entries.into()),
     }
 });
 
-static RULES: Registry<Arc<dyn CustomBinder>> = Registry {
+pub(super) static RULES: Registry<Arc<dyn CustomBinder>> = Registry {
     kind: "binder",
     entries: RwLock::new(Vec::new()),
 };
 
+/// A shared value of any registered type.
+pub(super) trait Erased: Clone {
+    fn as_any(&self) -> &dyn Any;
+    fn type_name(&self) -> &'static str;
+    fn is_valid(&self) -> bool;
+    fn may_hold_ids(&self) -> bool;
+}
+
+impl Erased for Arc<dyn AnyValue> {
+    fn as_any(&self) -> &dyn Any {
+        &**self
+    }
+
+    fn type_name(&self) -> &'static str {
+        self.key().type_name
+    }
+
+    fn is_valid(&self) -> bool {
+        self.is_acceptable()
+    }
+
+    fn may_hold_ids(&self) -> bool {
+        AnyValue::may_hold_ids(&**self)
+    }
+}
+
+impl Erased for Arc<dyn CustomBinder> {
+    fn as_any(&self) -> &dyn Any {
+        &**self
+    }
+
+    fn type_name(&self) -> &'static str {
+        CustomBinder::type_name(&**self)
+    }
+
+    fn is_valid(&self) -> bool {
+        true
+    }
+
+    fn may_hold_ids(&self) -> bool {
+        CustomBinder::may_hold_ids(&**self)
+    }
+}
+
 type Read<V> = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<V>;
 
 #[derive(Clone)]
-struct Entry<V> {
+pub(super) struct Entry<V> {
     name: &'static str,
     type_id: TypeId,
     type_name: &'static str,
     key: Option<AttributeKey>,
     write: fn(&dyn Any) -> Option<&dyn erased_serde::Serialize>,
-    read: Read<V>,
+    pub read: Read<V>,
+    /// Whether every format is known to give its values back as they were.
+    is_built_in: bool,
 }
 
 impl<V> Entry<V> {
@@ -88,7 +151,16 @@ impl<V> Entry<V> {
             key,
             write: |any| Some(any.downcast_ref::<T>()?),
             read,
+            is_built_in: false,
         }
+    }
+
+    /// `value` is of this entry's type.
+    pub fn writable<'a>(&self, value: &'a V) -> &'a dyn erased_serde::Serialize
+    where
+        V: Erased,
+    {
+        (self.write)(value.as_any()).expect("an entry is found by its own type")
     }
 }
 
@@ -101,12 +173,15 @@ impl<'de, V> DeserializeSeed<'de> for Entry<V> {
     }
 }
 
-struct Registry<V> {
+/// Ends the name of a value that text holds as a string of RON.
+const AS_RON: &str = " as ron";
+
+pub(super) struct Registry<V> {
     kind: &'static str,
     entries: RwLock<Vec<Entry<V>>>,
 }
 
-impl<V: Clone> Registry<V> {
+impl<V: Erased> Registry<V> {
     fn add(&self, new: Entry<V>) -> Result<()> {
         let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
         match entries
@@ -148,46 +223,84 @@ impl<V: Clone> Registry<V> {
         )
     }
 
+    pub fn of_value(&self, value: &V) -> Result<Entry<V>, String> {
+        self.by_type(value.as_any().type_id(), value.type_name())
+    }
+
     fn by_name(&self, name: &str) -> Result<Entry<V>, String> {
         self.find(|entry| entry.name == name, format_args!("{name:?}"))
     }
 
     /// A map from names to values. It is sorted, so that equal scenes give equal files.
-    fn write<'a, S: Serializer>(
-        &self,
-        values: impl Iterator<Item = (&'a dyn Any, &'static str)>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        let named = values.map(|(value, type_name)| {
-            self.by_type(value.type_id(), type_name)
-                .map(|entry| (entry.name, (entry.write)(value)))
-        });
-        let mut named: Vec<_> = named.collect::<Result<_, _>>().map_err(S::Error::custom)?;
-        named.sort_unstable_by_key(|(name, _)| *name);
-        let mut map = serializer.serialize_map(Some(named.len()))?;
-        for (name, value) in named {
-            map.serialize_entry(name, value.expect("an entry is found by its own type"))?;
+    fn write<S: Serializer>(&self, values: &[V], serializer: S) -> Result<S::Ok, S::Error> {
+        let entries = values
+            .iter()
+            .map(|value| Ok((self.of_value(value)?, value)));
+        let mut entries: Vec<_> = entries
+            .collect::<Result<_, String>>()
+            .map_err(S::Error::custom)?;
+        entries.sort_unstable_by_key(|(entry, _)| entry.name);
+        let is_text = serializer.is_human_readable();
+        let mut map = serializer.serialize_map(Some(entries.len()))?;
+        for (entry, value) in entries {
+            let embedded = (!entry.is_built_in).then(|| Embedded::new(&entry, value));
+            match embedded.transpose().map_err(S::Error::custom)? {
+                Some(embedded) if !is_text => map.serialize_entry(entry.name, &embedded)?,
+                Some(Embedded::Ron(text)) => {
+                    map.serialize_entry(&format!("{}{AS_RON}", entry.name), &text)?
+                }
+                Some(Embedded::Json(_)) | None => {
+                    map.serialize_entry(entry.name, entry.writable(value))?
+                }
+            }
         }
         map.end()
     }
+
+    fn read<'de, D: Deserializer<'de>>(&self, deserializer: D) -> Result<Vec<V>, D::Error> {
+        let embeds = !deserializer.is_human_readable() && !is_reading_version_1();
+        deserializer.deserialize_map(ValuesVisitor {
+            registry: self,
+            embeds,
+        })
+    }
 }
 
-impl<'de, V: Clone> Visitor<'de> for &Registry<V> {
+struct ValuesVisitor<'a, V> {
+    registry: &'a Registry<V>,
+    /// Whether each value that is not built in is [`Embedded`].
+    embeds: bool,
+}
+
+impl<'de, V: Erased> Visitor<'de> for ValuesVisitor<'_, V> {
     type Value = Vec<V>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "a map from {} names to values", self.kind)
+        write!(f, "a map from {} names to values", self.registry.kind)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<V>, A::Error> {
-        let (mut names, mut values) = (Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut values = Vec::new();
         while let Some(name) = map.next_key::<String>()? {
-            let entry = self.by_name(&name).map_err(A::Error::custom)?;
-            if names.contains(&entry.name) {
+            let (entry, is_ron) = match (self.registry.by_name(&name), name.strip_suffix(AS_RON)) {
+                (Err(_), Some(name)) => (self.registry.by_name(name), true),
+                (entry, _) => (entry, false),
+            };
+            let entry = entry.map_err(A::Error::custom)?;
+            if types.contains(&entry.type_id) {
                 return Err(A::Error::duplicate_field(entry.name));
             }
-            names.push(entry.name);
-            values.push(map.next_value_seed(entry)?);
+            types.push(entry.type_id);
+            let embedded = if is_ron {
+                Embedded::Ron(map.next_value()?)
+            } else if self.embeds && !entry.is_built_in {
+                map.next_value()?
+            } else {
+                values.push(map.next_value_seed(entry)?);
+                continue;
+            };
+            values.push(embedded.value(&entry).map_err(A::Error::custom)?);
         }
         Ok(values)
     }
@@ -199,18 +312,13 @@ pub(super) struct Values(pub Vec<Arc<dyn AnyValue>>);
 
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        ATTRIBUTES.write(
-            self.0
-                .iter()
-                .map(|value| (&**value as &dyn Any, value.key().type_name)),
-            serializer,
-        )
+        ATTRIBUTES.write(&self.0, serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Values {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(&*ATTRIBUTES).map(Self)
+        ATTRIBUTES.read(deserializer).map(Self)
     }
 }
 
@@ -219,17 +327,14 @@ pub(super) struct Rule(pub Arc<dyn CustomBinder>);
 
 impl Serialize for Rule {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        RULES.write(
-            std::iter::once((&*self.0 as &dyn Any, self.0.type_name())),
-            serializer,
-        )
+        RULES.write(std::slice::from_ref(&self.0), serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Rule {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let [rule] = deserializer
-            .deserialize_map(&RULES)?
+        let [rule] = RULES
+            .read(deserializer)?
             .try_into()
             .map_err(|_| D::Error::custom("a custom binder has one rule"))?;
         Ok(Self(rule))

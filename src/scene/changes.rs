@@ -1,16 +1,47 @@
 //! Updating, and what an update reports.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Scene;
 use crate::eval::Record;
 use crate::store::SlotSet;
-use crate::values::id::ObjectId;
+use crate::values::id::{ObjectId, Slot};
+use crate::values::rect::ClipRect;
+
+/// Tells each update of each scene from every other. A copy of a scene is another scene.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Version {
+    scene: u64,
+    updates: u64,
+}
+
+impl Version {
+    #[inline]
+    pub fn next(self) -> Self {
+        Self {
+            updates: self.updates + 1,
+            ..self
+        }
+    }
+}
+
+/// That of a new scene.
+impl Default for Version {
+    fn default() -> Self {
+        static SCENES: AtomicU64 = AtomicU64::new(0);
+        Self {
+            scene: SCENES.fetch_add(1, Ordering::Relaxed),
+            updates: 0,
+        }
+    }
+}
 
 /// # Updating
 impl Scene {
     /// Brings every stored result up to date, which makes reads O(1), and tells what has changed
-    /// since the last update. Call it once a frame.
+    /// since the last update. Call it once a frame. An engine that keeps a copy of the scene should
+    /// take the changes from a [`ChangeReader`](crate::ChangeReader), which also sees rollbacks.
     ///
     /// It costs what was written and what depends on that. On one thread it allocates nothing once
     /// its buffers have grown.
@@ -18,19 +49,37 @@ impl Scene {
     pub fn update(&mut self) -> Changes<'_> {
         self.transforms.update(&self.graph, &mut self.next);
         self.flags.update(&self.graph, &mut self.next.changed);
+        // A clip moves with the object that sets it, wherever those that inherit it are placed.
+        self.attributes.renew::<ClipRect>(&self.next.moved);
         self.attributes.update(&self.graph, &mut self.next.changed);
         std::mem::swap(&mut self.next, &mut self.last);
         self.next.clear();
+        self.version = self.version.next();
         self.changes()
     }
 
     /// What the last [`update`](Self::update) reported, without a mutable borrow.
     #[inline]
     pub fn changes(&self) -> Changes<'_> {
-        Changes {
-            scene: self,
-            record: &self.last,
+        Changes::new(self, &self.last)
+    }
+
+    /// The object in a slot, unless it was spawned since the last update.
+    #[inline]
+    pub(super) fn reported_occupant(&self, slot: Slot) -> Option<ObjectId> {
+        self.slots
+            .occupant(slot)
+            .filter(|_| !self.next.spawned.contains(slot))
+    }
+
+    /// Lists every object as moved, posed and changed.
+    pub(super) fn list_everything(&self, record: &mut Record) {
+        for word in 0..self.slots.len().div_ceil(64) {
+            record.moved.insert_word(word, u64::MAX);
+            record.changed.insert_word(word, u64::MAX);
         }
+        record.posed.clear();
+        record.posed.add(self.transforms.skeletal());
     }
 }
 
@@ -45,6 +94,11 @@ pub struct Changes<'a> {
 }
 
 impl<'a> Changes<'a> {
+    #[inline]
+    pub(super) fn new(scene: &'a Scene, record: &'a Record) -> Self {
+        Self { scene, record }
+    }
+
     /// The scene, to read the new values from.
     pub fn scene(&self) -> &'a Scene {
         self.scene
@@ -70,15 +124,35 @@ impl<'a> Changes<'a> {
         self.living(&self.record.posed)
     }
 
-    /// The objects with other flags, attributes, binders, skeleton or drawable. The members of a
-    /// despawned sort group are not listed for that: the group is in [`removed`](Self::removed).
+    /// The objects with a [skin](Scene::skin) whose skinning matrices are new. Costs the scene's skins.
+    pub fn skinned(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
+        let Self { scene, record } = *self;
+        let is_new = move |&slot: &Slot| {
+            let is_posed = scene
+                .poser_of(slot)
+                .is_some_and(|poser| record.posed.contains(poser));
+            is_posed || record.moved.contains(slot) || record.changed.contains(slot)
+        };
+        let skinned = scene.skins.iter().map(|(slot, _)| slot);
+        skinned
+            .filter(is_new)
+            .filter_map(|slot| scene.reported_occupant(slot))
+    }
+
+    /// The objects with other flags, attributes, clip, binders, weights, skeleton, skin or drawable.
     pub fn changed(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
         self.living(&self.record.changed)
     }
 
-    /// The objects whose [`CustomBinder`](crate::CustomBinder) gave a result that is not finite.
+    /// Of the moved and the posed, those without a sound place: their transform or a bone's has
+    /// overflowed, or their [`CustomBinder`](crate::CustomBinder) gave a result that is not finite.
+    /// Costs what those two lists hold.
     pub fn failed(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
-        self.living(&self.record.failed)
+        let Self { scene, record } = *self;
+        let only_posed = self.posed().filter(|id| !record.moved.contains(id.slot()));
+        self.moved()
+            .chain(only_posed)
+            .filter(|id| scene.transforms.has_failed(&scene.graph, id.slot()))
     }
 
     /// Whether every list is empty.
@@ -97,8 +171,7 @@ impl<'a> Changes<'a> {
         let scene = self.scene;
         slots
             .iter()
-            .filter(|&slot| !scene.next.spawned.contains(slot))
-            .filter_map(|slot| scene.slots.occupant(slot))
+            .filter_map(|slot| scene.reported_occupant(slot))
     }
 }
 
@@ -109,7 +182,6 @@ impl fmt::Debug for Changes<'_> {
             moved,
             posed,
             changed,
-            failed,
             removed,
         } = self.record;
         let mut lists = f.debug_struct("Changes");
@@ -118,10 +190,10 @@ impl fmt::Debug for Changes<'_> {
             ("moved", moved),
             ("posed", posed),
             ("changed", changed),
-            ("failed", failed),
         ] {
             lists.field(name, &self.living(slots).collect::<Vec<_>>());
         }
+        lists.field("failed", &self.failed().collect::<Vec<_>>());
         lists.field("removed", removed).finish()
     }
 }
@@ -148,17 +220,15 @@ impl ChangeLog {
         Self::default()
     }
 
-    /// Adds the changes of one update. Add every update of the scene, once and in order.
+    /// Adds the changes of one update. Add every update of the scene once and in order, or every
+    /// read of a [`ChangeReader`](crate::ChangeReader).
     pub fn add(&mut self, changes: Changes) {
         self.0.append(changes.record);
     }
 
     /// All that was added, as if by one update of `scene`.
     pub fn changes<'a>(&'a self, scene: &'a Scene) -> Changes<'a> {
-        Changes {
-            scene,
-            record: &self.0,
-        }
+        Changes::new(scene, &self.0)
     }
 
     /// Empties the log and keeps its memory.

@@ -8,7 +8,8 @@ use smallvec::{SmallVec, smallvec};
 use super::Scene;
 use crate::eval::AnyValue;
 use crate::graph::{Lane, Placing};
-use crate::math::matrix::Matrix;
+use crate::math::local::Local;
+use crate::values::binder::{Base, Binder};
 use crate::values::channels::Channels;
 use crate::values::error::Result;
 use crate::values::flags::Flags;
@@ -34,18 +35,19 @@ impl Despawned {
 }
 
 /// What an object keeps from its lasting channel binders.
-struct Bequest {
-    mask: Flags,
-    flags: Flags,
-    values: Vec<Arc<dyn AnyValue>>,
+pub(crate) struct Bequest {
+    /// The flags that it keeps, whether on or off.
+    pub mask: Flags,
+    pub flags: Flags,
+    pub values: Vec<Arc<dyn AnyValue>>,
 }
 
 /// # Despawning
 impl Scene {
     /// Removes the object, and all that asked to go with it ([`Binder::despawn_with_source`]).
     ///
-    /// Every other edge from those lets go, and its object stays where it is in the world. A blend
-    /// carries on without that source while any weight is left, and a binder without its aim's
+    /// Every other edge from those lets go, and its object stays where it is in the world. In a
+    /// blend, the source keeps its weight and rides on the others, and a binder without its aim's
     /// target stops aiming. Where no finite `local` would hold an object in place, it keeps the one
     /// it has. Costs a read for each dependent.
     ///
@@ -74,6 +76,10 @@ impl Scene {
         self.flags.reset(slot);
         self.attributes.reset(slot);
         self.drawables.remove(slot);
+        self.skins.remove(slot);
+        if !self.groups.is_empty() {
+            self.leave_groups(slot);
+        }
         self.next.remove(id);
         self.slots.remove(slot);
     }
@@ -104,7 +110,12 @@ impl Scene {
             .collect();
         let bequests: Vec<_> = released
             .iter()
-            .filter_map(|id| Some((id.slot(), self.bequest(id.slot(), &gone)?)))
+            .filter_map(|id| {
+                Some((
+                    id.slot(),
+                    self.bequest(id.slot(), |id| gone.contains(&id.slot()))?,
+                ))
+            })
             .collect();
         for (id, place) in released.iter().zip(places) {
             let Some((placing, local)) = place else {
@@ -159,37 +170,60 @@ impl Scene {
         &mut self,
         object: ObjectId,
         gone: &FxHashSet<Slot>,
-    ) -> Option<(Placing, Matrix)> {
+    ) -> Option<(Placing, Local)> {
         let slot = object.slot();
         self.graph
             .sources_in(Lane::Place, slot)
             .find(|source| gone.contains(source))?;
         let world = self.settled_world(slot);
-        let rest = self
-            .graph
-            .rich(slot)
-            .and_then(|rich| rich.binder.clone().without(|id| gone.contains(&id.slot())));
-        let (placing, local) = match rest {
-            Some(binder) => {
-                let local = self.local_under(object, &binder, &world).ok();
-                let placing = self.placing(object, &binder, |slot| self.skeleton_of(slot));
-                (
-                    placing.expect("what is left of a valid binder is valid"),
-                    local,
-                )
-            }
-            None => (Placing::NONE, Some(world).filter(Matrix::is_finite)),
+        let old_local = self.transforms.local(slot);
+        let goes = |id: ObjectId| gone.contains(&id.slot());
+        let old = self.graph.rich(slot).map(|rich| &rich.binder);
+        let Some((old, rest)) = old.and_then(|old| Some((old, self.binder_without(old, goes)?)))
+        else {
+            let local = if world.matrix.is_finite() {
+                world
+            } else {
+                old_local
+            };
+            return Some((Placing::NONE, local));
         };
-        Some((placing, local.unwrap_or(self.transforms.local(slot))))
+        let keeps_local =
+            matches!(rest.base, Base::Blend(_)) && old.aim.is_some() == rest.aim.is_some();
+        let placing = self.placing(object, &rest, &self.fit_of(slot));
+        let placing = placing.expect("what is left of a valid binder is valid");
+        if keeps_local || !world.matrix.is_finite() {
+            return Some((placing, old_local));
+        }
+        let local = self
+            .local_under(object, &placing, &world)
+            .unwrap_or(old_local);
+        Some((placing, local))
+    }
+
+    /// What is left of a resolved binder when some objects go. A blend gives the frame that it did.
+    pub(crate) fn binder_without(
+        &self,
+        old: &Binder,
+        goes: impl Fn(ObjectId) -> bool,
+    ) -> Option<Binder> {
+        let mut rest = old.clone().without(goes)?;
+        if let (Base::Blend(before), Base::Blend(after)) = (&old.base, &mut rest.base)
+            && before != after
+        {
+            self.transforms
+                .keep_sources_in_place(&self.graph, before, after, old.follow);
+        }
+        Some(rest)
     }
 
     /// `None` if the object loses no channel binder.
-    fn bequest(&self, slot: Slot, gone: &FxHashSet<Slot>) -> Option<Bequest> {
+    pub(crate) fn bequest(&self, slot: Slot, goes: impl Fn(ObjectId) -> bool) -> Option<Bequest> {
         let lost = self
             .graph
             .channel_binders(slot)
             .iter()
-            .filter(|binder| gone.contains(&binder.source.slot()));
+            .filter(|binder| goes(binder.source));
         lost.clone().next()?;
         let kept = lost
             .filter(|binder| binder.lasting)

@@ -93,7 +93,7 @@ impl Scene {
     }
 
     #[inline]
-    fn supplied<T: Attribute>(&self, slot: Slot) -> Option<(Slot, T)> {
+    pub(super) fn supplied<T: Attribute>(&self, slot: Slot) -> Option<(Slot, T)> {
         self.attributes.column::<T>()?.get(&self.graph, slot)
     }
 
@@ -111,8 +111,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Changes part of the object's own value, starting from the default if it has none. Use it to
-    /// tint a model without replacing the textures in its material.
+    /// Changes part of the object's own value, starting from the default if it has none.
     pub fn edit_attribute<T: Attribute + Default>(
         &mut self,
         object: ObjectId,

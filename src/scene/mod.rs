@@ -5,24 +5,34 @@ mod changes;
 #[cfg(test)]
 mod cost;
 mod despawn;
+mod drawables;
 mod graph_view;
 mod inheritance;
+mod placing;
 mod poses;
 mod queries;
+mod reader;
+mod skeletons;
+mod skins;
 mod snapshot;
 mod transforms;
 
 pub use changes::{ChangeLog, Changes};
 pub use despawn::Despawned;
 pub use graph_view::{Link, SceneGraph};
+#[cfg(feature = "serde")]
+pub(crate) use placing::adapt_binder;
+pub use reader::ChangeReader;
 
 use std::fmt;
 
-use glam::Affine3A;
+use self::changes::Version;
 
 use crate::eval::{Attributes, FlagColumn, Record, Transforms};
-use crate::graph::Graph;
+use crate::graph::{Graph, SideEdges};
+use crate::math::local::{AnyTransform, Local};
 use crate::math::matrix::Matrix;
+use crate::skeleton::Skin;
 use crate::store::{Slots, Table};
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result, check_limit};
@@ -37,7 +47,7 @@ use crate::values::limits::MAX_OBJECTS;
 /// - **A call that fails changes nothing,** and no input panics. Every call that takes an id fails
 ///   with [`Error::NoSuchObject`] if the object is gone.
 /// - **Cost follows change.** `update` works on what was written and what depends on that.
-/// - **The same calls give the same bits,** before and after `update`, at any thread count.
+/// - **The same calls give the same bits,** before and after `update`, at any thread count, on any build.
 ///
 /// A clone is a snapshot, and [`clone_from`](Self::clone_from) rolls back to one.
 #[derive(Default)]
@@ -48,10 +58,14 @@ pub struct Scene {
     pub(crate) flags: FlagColumn,
     pub(crate) attributes: Attributes,
     pub(crate) drawables: Table<Drawable>,
+    /// An edge from the leader of each sort group to each of its other members. They form a forest.
+    pub(crate) groups: SideEdges,
+    pub(crate) skins: Table<Skin>,
     /// What the next update will report.
     next: Record,
     /// What the last update reported.
     last: Record,
+    version: Version,
 }
 
 impl Scene {
@@ -63,7 +77,7 @@ impl Scene {
     /// Adds an object at a [`Transform`](crate::Transform) or an `Affine3A`, bound to nothing.
     /// Fails if that is not finite, or past 16,777,216 objects.
     #[inline]
-    pub fn spawn(&mut self, transform: impl Into<Affine3A>) -> Result<ObjectId> {
+    pub fn spawn(&mut self, transform: impl Into<AnyTransform>) -> Result<ObjectId> {
         let local = checked(None, transform.into())?;
         check_limit("objects", MAX_OBJECTS, self.len() + 1)?;
         let slots = self.slots.len();
@@ -82,7 +96,7 @@ impl Scene {
         (0..slots.len()).for_each(|_| scene.push_slot());
         slots
             .ids()
-            .for_each(|id| scene.start(id.slot(), Matrix::IDENTITY));
+            .for_each(|id| scene.start(id.slot(), Local::IDENTITY));
         Self { slots, ..scene }
     }
 
@@ -95,7 +109,7 @@ impl Scene {
     }
 
     #[inline]
-    fn start(&mut self, slot: Slot, local: Matrix) {
+    fn start(&mut self, slot: Slot, local: Local) {
         self.transforms.start(slot, local);
         self.next.spawned.insert(slot);
         self.next.moved.insert(slot);
@@ -123,40 +137,6 @@ impl Scene {
         self.slots.ids()
     }
 
-    /// Makes the object drawn, or with `None` not drawn. Fails if the rectangle is not finite, or if
-    /// the group is not in the scene.
-    pub fn set_drawable(
-        &mut self,
-        object: ObjectId,
-        drawable: impl Into<Option<Drawable>>,
-    ) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        match drawable.into() {
-            Some(drawable) if drawable.rect.is_some_and(|rect| !rect.is_finite()) => {
-                return Err(Error::not_finite(object, "the rectangle"));
-            }
-            Some(drawable) => {
-                drawable
-                    .group
-                    .map(|leader| self.slots.find(leader))
-                    .transpose()?;
-                self.drawables.insert(slot, drawable);
-            }
-            None => _ = self.drawables.remove(slot),
-        }
-        self.next.changed.insert(slot);
-        Ok(())
-    }
-
-    /// What the object draws. A group that has been despawned reads as none.
-    pub fn drawable(&self, object: ObjectId) -> Result<Option<Drawable>> {
-        let drawable = self.drawables.get(self.slots.find(object)?);
-        Ok(drawable.map(|&own| Drawable {
-            group: own.group.filter(|&leader| self.contains(leader)),
-            ..own
-        }))
-    }
-
     /// Panics if an internal invariant is broken. For the crate's tests; O(n log n).
     #[doc(hidden)]
     pub fn check_invariants(&self) {
@@ -165,19 +145,21 @@ impl Scene {
         self.transforms.check(&self.graph);
         self.flags.check(&self.graph);
         self.attributes.check();
-        let mut occupied = self
-            .drawables
-            .iter()
-            .map(|(slot, _)| slot)
+        self.groups.check();
+        let drawn = self.drawables.iter().map(|(slot, _)| slot);
+        let skinned = self.skins.iter().map(|(slot, _)| slot);
+        let mut occupied = drawn
+            .chain(skinned)
             .chain(self.transforms.skeletal().iter());
         assert!(occupied.all(|slot| self.slots.occupant(slot).is_some()));
-        // After a rollback, an id that was removed can be given out again.
-        assert!(
-            self.next
-                .removed
-                .iter()
-                .all(|&id| !self.contains(id) || self.next.spawned.contains(id.slot()))
-        );
+        for slot in (0..self.slots.len()).map(Slot::at) {
+            let group = self.drawables.get(slot).and_then(|drawable| drawable.group);
+            let leader = self
+                .leader_of(slot)
+                .and_then(|leader| self.slots.occupant(leader));
+            assert_eq!(leader, group.filter(|leader| leader.slot() != slot));
+        }
+        assert!(self.next.removed.iter().all(|&id| !self.contains(id)));
     }
 }
 
@@ -189,21 +171,20 @@ impl fmt::Debug for Scene {
     }
 }
 
-#[inline]
-fn checked(object: impl Into<Option<ObjectId>>, transform: Affine3A) -> Result<Matrix> {
-    let matrix = Matrix::from(transform);
-    if matrix.is_finite() {
-        Ok(matrix)
+#[inline(always)]
+fn checked(object: impl Into<Option<ObjectId>>, transform: AnyTransform) -> Result<Local> {
+    let local = Local::from(transform);
+    if local.matrix.is_finite() {
+        Ok(local)
     } else {
         Err(Error::not_finite(object, "the transform"))
     }
 }
 
 /// The `local` that puts `object` at `world` relative to `frame`.
-fn solve(object: ObjectId, frame: &Matrix, world: &Matrix) -> Result<Matrix> {
-    let local = frame.solve(world);
-    match local {
-        Some(local) if local.is_finite() => Ok(local),
+fn solve(object: ObjectId, frame: &Matrix, world: &Local) -> Result<Local> {
+    match world.relative_to(frame) {
+        Some(local) if local.matrix.is_finite() => Ok(local),
         None if frame.is_finite() => Err(Error::Singular(object)),
         _ => Err(Error::Overflow(object)),
     }

@@ -1,107 +1,42 @@
-//! Skeletons and their poses.
+//! Writing and reading poses.
+
+use std::borrow::Cow;
 
 use glam::Affine3A;
 
 use super::{Scene, checked, solve};
-use crate::graph::{Lane, Placing};
 use crate::math::bulk;
+use crate::math::local::AnyTransform;
+use crate::math::matrix::Matrix;
 use crate::math::transform::Transform;
-use crate::skeleton::{Pose, Skeleton, Skin};
+use crate::skeleton::{Pose, Skeleton};
 use crate::values::bone::BoneRef;
 use crate::values::error::{Error, Result, check_length};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
-/// # Skeletons
+/// # Poses
 impl Scene {
-    /// Gives the object a skeleton, in its rest pose.
-    ///
-    /// Binders on the bones of the old skeleton move to the bones of the same name; where a name is
-    /// empty or repeated, the index must match too. If any is missing, this fails with
-    /// [`Error::MissingBones`]. Costs the bones and the direct dependents.
-    pub fn set_skeleton(&mut self, object: ObjectId, skeleton: &Skeleton) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        for (dependent, placing) in self.rebound(object, skeleton)? {
-            self.replace_placing(dependent, placing);
-        }
-        self.transforms.set_pose(slot, &Pose::at_rest(skeleton));
-        self.next.changed.insert(slot);
-        Ok(())
+    /// The object's own pose: for each bone, what [`bone_transform`](Self::bone_transform) gives.
+    pub fn pose(
+        &self,
+        object: ObjectId,
+    ) -> Result<impl ExactSizeIterator<Item = Transform> + use<'_>> {
+        let pose = self.pose_of(object)?;
+        Ok((0..pose.locals.len()).map(|bone| pose.relative_to_parent(bone).transform()))
     }
 
-    /// The binders that must change when `object` gets `new`.
-    fn rebound(&self, object: ObjectId, new: &Skeleton) -> Result<Vec<(Slot, Placing)>> {
-        let slot = object.slot();
-        let Some(old) = self.skeleton_of(slot) else {
-            return Ok(Vec::new());
-        };
-        let on_bones = self
-            .graph
-            .dependents_in(Lane::Place, slot)
-            .filter(|&other| self.graph.reads_pose(other, slot));
-        let is_worn = self
-            .graph
-            .rich(slot)
-            .is_some_and(|rich| rich.binder.shares_pose);
-        let (mut binders, mut missing) = (Vec::new(), Vec::new());
-        for other in on_bones.chain(is_worn.then_some(slot)) {
-            let (id, Some(mut binder)) =
-                (self.slots.id(other), self.graph.binder(other, &self.slots))
-            else {
-                continue;
-            };
-            let mut lacks = |bone: usize| missing.push((id, old.label(bone)));
-            for anchor in binder
-                .anchors_mut()
-                .filter(|anchor| anchor.object == object)
-            {
-                let Some(bone) = anchor.bone_index() else {
-                    continue;
-                };
-                match old.counterpart(bone, new) {
-                    Some(found) => anchor.bone = Some(BoneRef::Index(found)),
-                    None => lacks(bone),
-                }
-            }
-            if let Some(rich) = self
-                .graph
-                .rich(other)
-                .filter(|_| self.graph.tree.source(other) == Some(slot))
-            {
-                let is_lost = |&bone: &usize| {
-                    old.counterpart(bone, new)
-                        .is_none_or(|found| found >= new.bone_count())
-                };
-                rich.shared
-                    .iter()
-                    .flatten()
-                    .map(|&bone| bone as usize)
-                    .filter(is_lost)
-                    .for_each(lacks);
-            }
-            binders.push((id, binder));
-        }
-        if !missing.is_empty() {
-            return Err(Error::MissingBones {
-                object,
-                binders: missing,
-            });
-        }
-        let skeleton_of = |other| {
-            if other == slot {
-                Some(new)
-            } else {
-                self.skeleton_of(other)
-            }
-        };
-        binders
-            .into_iter()
-            .map(|(id, binder)| Ok((id.slot(), self.placing(id, &binder, skeleton_of)?)))
-            .collect()
-    }
-
-    /// The object's skeleton, if it has one.
-    pub fn skeleton(&self, object: ObjectId) -> Result<Option<&Skeleton>> {
-        Ok(self.skeleton_of(self.slots.find(object)?))
+    /// One bone of the object's own pose, relative to its parent: to the bit, if it was written
+    /// like that, and otherwise [taken apart](Transform::from_affine). For a socket, its offset.
+    pub fn bone_transform<'a>(
+        &self,
+        object: ObjectId,
+        bone: impl Into<BoneRef<'a>>,
+    ) -> Result<Transform> {
+        let (skeleton, bone) = self.find_bone(object, &bone.into())?;
+        Ok(match skeleton.socket(bone) {
+            Some((_, offset)) => *offset,
+            None => self.pose_of(object)?.relative_to_parent(bone).transform(),
+        })
     }
 
     /// Poses every bone, by index, relative to its parent.
@@ -150,12 +85,9 @@ impl Scene {
         local: Transform,
     ) -> Result<()> {
         let bone = self.find_posable(object, &bone.into())?.1;
-        let (matrix, collapsed) = (
-            checked(object, local.into())?,
-            bulk::is_collapsed(&local).then_some(local.rotation),
-        );
+        let local = checked(object, local.into())?;
         self.transforms
-            .edit_pose(object.slot(), |pose| pose.set_bone(bone, matrix, collapsed));
+            .edit_pose(object.slot(), |pose| pose.set_bone(bone, local));
         Ok(())
     }
 
@@ -165,7 +97,7 @@ impl Scene {
         &mut self,
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
-        world: impl Into<Affine3A>,
+        world: impl Into<AnyTransform>,
     ) -> Result<()> {
         let (skeleton, bone) = self.find_posable(object, &bone.into())?;
         if self.graph.shared_bone(object.slot(), bone).is_some() {
@@ -179,11 +111,11 @@ impl Scene {
             .at(&self.graph, object.slot(), skeleton.parent(bone));
         let local = solve(object, &parent, &checked(object, world.into())?)?;
         self.transforms
-            .edit_pose(object.slot(), |pose| pose.set_bone(bone, local, None));
+            .edit_pose(object.slot(), |pose| pose.set_bone(bone, local));
         Ok(())
     }
 
-    /// Where a bone or socket is in the world.
+    /// Where a bone or socket is in the world, with all of its scale, the rig's unit included.
     pub fn bone_world<'a>(
         &self,
         object: ObjectId,
@@ -201,38 +133,14 @@ impl Scene {
         &self,
         object: ObjectId,
     ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'_>> {
-        let bones = self
-            .transforms
-            .bones(&self.graph, object.slot(), self.pose_of(object)?);
+        let bones = self.bones_of(object)?;
         Ok((0..bones.len()).map(move |bone| bones[bone].into()))
     }
 
-    /// For each joint of `skin`, the matrix that takes a vertex from its bind pose to the world.
-    /// Fails if a joint is not a bone of the object's skeleton.
-    pub fn skinning_matrices<'a>(
-        &'a self,
-        object: ObjectId,
-        skin: &'a Skin,
-    ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'a>> {
-        let bones = self
+    pub(super) fn bones_of(&self, object: ObjectId) -> Result<Cow<'_, [Matrix]>> {
+        Ok(self
             .transforms
-            .bones(&self.graph, object.slot(), self.pose_of(object)?);
-        if skin.bones().iter().any(|&bone| bone >= bones.len()) {
-            return Err(Error::Invalid {
-                object,
-                cause: "the skin has a joint that is not a bone of its skeleton",
-            });
-        }
-        Ok(skin
-            .bones()
-            .iter()
-            .zip(skin.inverse_binds())
-            .map(move |(&bone, inverse)| (&bones[bone] * inverse).into()))
-    }
-
-    #[inline]
-    pub(crate) fn skeleton_of(&self, slot: Slot) -> Option<&Skeleton> {
-        self.transforms.pose(slot).map(|pose| &pose.skeleton)
+            .bones(&self.graph, object.slot(), self.pose_of(object)?))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::vec::IntoIter;
 
 use super::Scene;
 use crate::graph::{Lane, sources_first};
-use crate::values::binder::Binder;
+use crate::values::binder::{Base, Binder};
 use crate::values::bone::BoneRef;
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::Result;
@@ -31,7 +31,7 @@ impl Scene {
     }
 
     /// The objects placed on this bone or socket, or on a socket of this bone: what is in a hand.
-    /// Those that only aim at it do not count.
+    /// Those that only aim at it do not count, nor does a blend that gives it no weight.
     pub fn dependents_on<'a>(
         &self,
         object: ObjectId,
@@ -46,13 +46,29 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(
-            self.graph
-                .reach_down(self.placed_on(object, &bone.into())?, |_, _| true),
-        ))
+        Ok(self.ids(self.with_dependents(self.placed_on(object, &bone.into())?)))
     }
 
-    /// The objects that take any of `channels` from this one. An aim takes the transform.
+    /// As [`dependents_on`](Self::dependents_on), for this bone and every bone below it: what is on an arm.
+    pub fn dependents_below<'a>(
+        &self,
+        object: ObjectId,
+        bone: impl Into<BoneRef<'a>>,
+    ) -> Result<IntoIter<ObjectId>> {
+        Ok(self.ids(self.placed_below(object, &bone.into())?))
+    }
+
+    /// [`dependents_below`](Self::dependents_below), and all of their dependents.
+    pub fn all_dependents_below<'a>(
+        &self,
+        object: ObjectId,
+        bone: impl Into<BoneRef<'a>>,
+    ) -> Result<IntoIter<ObjectId>> {
+        Ok(self.ids(self.with_dependents(self.placed_below(object, &bone.into())?)))
+    }
+
+    /// The objects that take any of `channels` from this one. An aim takes the transform, and a
+    /// blend only from the sources that have weight.
     pub fn dependents_by(
         &self,
         object: ObjectId,
@@ -93,6 +109,15 @@ impl Scene {
                 anchor.bone = Some(skeleton.bone_ref(bone).into_owned());
             }
         }
+        if let Some(Binder {
+            base: Base::Anchor(anchor),
+            moved_by: Some(bone),
+            ..
+        }) = &mut binder
+            && let Some(skeleton) = self.skeleton_of(anchor.object.slot())
+        {
+            *bone = skeleton.bone_ref(skeleton.index_of(bone)?).into_owned();
+        }
         Ok(binder)
     }
 
@@ -120,17 +145,29 @@ impl Scene {
 
     fn placed_on(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Slot>> {
         let (skeleton, wanted) = self.find_bone(object, bone)?;
-        let is_there = |bone: Option<usize>| {
-            bone.is_some_and(|bone| {
-                bone == wanted || skeleton.socket(bone).is_some_and(|(on, _)| on == wanted)
-            })
+        Ok(self.placed_where(object.slot(), |bone| {
+            bone == wanted || skeleton.bone_of(bone) == wanted
+        }))
+    }
+
+    fn placed_below(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Slot>> {
+        let (skeleton, top) = self.find_bone(object, bone)?;
+        Ok(self.placed_where(object.slot(), |bone| skeleton.is_within(bone, top)))
+    }
+
+    fn placed_where(&self, owner: Slot, wanted: impl Fn(usize) -> bool) -> Vec<Slot> {
+        let is_there = |&slot: &Slot| {
+            self.graph
+                .is_placed_on(slot, owner, |bone| bone.is_some_and(&wanted))
         };
-        let holds = |&slot: &Slot| self.graph.is_placed_on(slot, object.slot(), is_there);
-        Ok(self
-            .graph
-            .dependents_in(Lane::Place, object.slot())
-            .filter(holds)
-            .collect())
+        self.graph
+            .dependents_in(Lane::Place, owner)
+            .filter(is_there)
+            .collect()
+    }
+
+    fn with_dependents(&self, slots: Vec<Slot>) -> Vec<Slot> {
+        self.graph.reach_down(slots, |_, _| true)
     }
 
     fn taking(&self, source: Slot, channels: &Channels) -> Vec<Slot> {
@@ -148,11 +185,12 @@ impl Scene {
                 taken - carried
             }
         };
-        channels.transform
-            && self
-                .graph
-                .sources_in(Lane::Place, slot)
-                .any(|from| from == source)
+        let aim = self
+            .graph
+            .rich(slot)
+            .and_then(|rich| rich.binder.aim.as_ref());
+        let aims_at_it = aim.is_some_and(|aim| aim.target.object.slot() == source);
+        channels.transform && (aims_at_it || self.graph.is_placed_on(slot, source, |_| true))
             || !(self.graph.inflows(slot).fold(Channels::NONE, add) & channels).is_empty()
     }
 }

@@ -3,9 +3,11 @@
 use glam::Affine3A;
 
 use super::{Scene, checked, solve};
-use crate::math::matrix::Matrix;
+
+use crate::graph::Placing;
+use crate::math::local::{AnyTransform, Local};
 use crate::math::transform::Transform;
-use crate::values::binder::Binder;
+use crate::values::binder::Base;
 use crate::values::error::{Result, check_length};
 use crate::values::id::{ObjectId, Slot};
 
@@ -23,7 +25,18 @@ impl Scene {
     /// Where the object is relative to its binder's frame, or to the world if it has no binder.
     #[inline]
     pub fn local(&self, object: ObjectId) -> Result<Affine3A> {
-        Ok(self.transforms.local(self.slots.find(object)?).into())
+        Ok(self
+            .transforms
+            .local(self.slots.find(object)?)
+            .matrix
+            .into())
+    }
+
+    /// [`local`](Self::local) as a [`Transform`]: to the bit, if it was written as one. If it was
+    /// written as a matrix or solved for, it is [taken apart](Transform::from_affine).
+    #[inline]
+    pub fn local_transform(&self, object: ObjectId) -> Result<Transform> {
+        Ok(self.transforms.local(self.slots.find(object)?).transform())
     }
 
     /// Where `object` is as seen from `reference`. Costs their ancestors, and fails if `reference`
@@ -34,12 +47,12 @@ impl Scene {
     pub fn relative(&self, object: ObjectId, reference: ObjectId) -> Result<Affine3A> {
         let pair = [self.slots.find(object)?, self.slots.find(reference)?];
         let [world, frame] = self.transforms.side_by_side(&self.graph, pair);
-        Ok(solve(object, &frame, &world)?.into())
+        Ok(solve(object, &frame, &world.into())?.matrix.into())
     }
 
     /// Sets [`local`](Self::local) to a [`Transform`] or an `Affine3A`. O(1).
     #[inline]
-    pub fn set_local(&mut self, object: ObjectId, local: impl Into<Affine3A>) -> Result<()> {
+    pub fn set_local(&mut self, object: ObjectId, local: impl Into<AnyTransform>) -> Result<()> {
         let slot = self.slots.find(object)?;
         self.transforms
             .set_local(slot, checked(object, local.into())?);
@@ -62,35 +75,44 @@ impl Scene {
 
     /// Solves for the `local` that puts the object here; an aim still turns it. The binder stays.
     /// Fails if the binder's frame is singular.
-    pub fn set_world(&mut self, object: ObjectId, world: impl Into<Affine3A>) -> Result<()> {
+    pub fn set_world(&mut self, object: ObjectId, world: impl Into<AnyTransform>) -> Result<()> {
         let slot = self.slots.find(object)?;
         let world = checked(object, world.into())?;
-        let local = match self.graph.binder(slot, &self.slots) {
-            Some(binder) => self.local_under(object, &binder, &world)?,
-            None => world,
-        };
+        let local = self.local_under(object, &self.graph.placing(slot), &world)?;
         self.transforms.set_local(slot, local);
         Ok(())
     }
 
     /// The world transform, for a write that needs it.
     #[inline]
-    pub(super) fn settled_world(&mut self, slot: Slot) -> Matrix {
+    pub(super) fn settled_world(&mut self, slot: Slot) -> Local {
         self.transforms.settle(&self.graph, slot, &mut self.next);
-        self.transforms.world(&self.graph, slot)
+        match self.graph.tree.source(slot).is_some() || self.graph.rich(slot).is_some() {
+            true => self.transforms.world_with_rotation(&self.graph, slot),
+            false => self.transforms.local(slot),
+        }
     }
 
-    /// The `local` that puts `object` at `world` with this binder, whose bones are resolved.
+    /// The `local` that puts `object` at `world` with this binder.
     pub(super) fn local_under(
         &mut self,
         object: ObjectId,
-        binder: &Binder,
-        world: &Matrix,
-    ) -> Result<Matrix> {
-        for anchor in binder.base.anchors() {
-            self.transforms
-                .settle(&self.graph, anchor.object.slot(), &mut self.next);
+        placing: &Placing,
+        world: &Local,
+    ) -> Result<Local> {
+        match placing {
+            Placing::Simple(Slot::NONE, _) => return Ok(*world),
+            Placing::Rich(rich) if rich.binder.base == Base::World => return Ok(*world),
+            Placing::Simple(source, _) => {
+                self.transforms.settle(&self.graph, *source, &mut self.next)
+            }
+            Placing::Rich(rich) => {
+                for anchor in rich.binder.base.anchors() {
+                    self.transforms
+                        .settle(&self.graph, anchor.object.slot(), &mut self.next);
+                }
+            }
         }
-        solve(object, &self.transforms.frame(&self.graph, binder), world)
+        solve(object, &self.transforms.frame(&self.graph, placing), world)
     }
 }

@@ -139,6 +139,14 @@ impl SkeletonBuilder {
 
         let shape = Shape::new(&parents[..rest.len()], &rest)
             .map_err(|bone| Error::BoneCycle(super::label(&names.by_index()[bone], bone)))?;
+        let socket_bones = parents[rest.len()..]
+            .iter()
+            .flatten()
+            .map(|&bone| bone as usize);
+        let size_factors = (0..rest.len())
+            .chain(socket_bones)
+            .map(|bone| shape.rest_scales[bone].recip())
+            .collect();
         let socket_matrices = offsets.iter().map(Matrix::from).collect();
         Ok(Skeleton(Arc::new(Compiled {
             names,
@@ -146,6 +154,7 @@ impl SkeletonBuilder {
             rest,
             offsets,
             socket_matrices,
+            size_factors,
             front,
             shape,
         })))

@@ -4,10 +4,13 @@ mod builder;
 mod names;
 mod pose;
 mod shape;
+pub(crate) mod sharing;
 mod skin;
 
 pub use builder::SkeletonBuilder;
 pub(crate) use pose::Pose;
+#[cfg(feature = "bevy")]
+pub(crate) use shape::rest_scale_under;
 pub use skin::Skin;
 
 use std::sync::Arc;
@@ -26,10 +29,23 @@ use crate::values::error::Result;
 ///
 /// Bones have the indices `0..bone_count()` in the order declared, and are the rows of a pose.
 /// Sockets have the indices after those, and can stand wherever a bone is read or bound to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Skeleton(Arc<Compiled>);
 
-#[derive(Debug, PartialEq)]
+/// Compares what was declared; the rest follows from that.
+impl PartialEq for Skeleton {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (&self.0, &other.0);
+        Arc::ptr_eq(a, b)
+            || a.names == b.names
+                && a.parents == b.parents
+                && a.rest == b.rest
+                && a.offsets == b.offsets
+                && a.front == b.front
+    }
+}
+
+#[derive(Debug)]
 struct Compiled {
     names: Names,
     /// Of bones, then sockets.
@@ -38,6 +54,8 @@ struct Compiled {
     /// Each socket's offset from its bone.
     offsets: Vec<Transform>,
     socket_matrices: Vec<Matrix>,
+    /// Of bones, then sockets: what undoes the rest scale.
+    size_factors: Vec<f32>,
     front: Vec3,
     shape: Shape,
 }
@@ -133,11 +151,27 @@ impl Skeleton {
     /// product of the mean scales of it and of the bones above it, but for those that are zero.
     #[inline]
     pub(crate) fn rest_scale(&self, index: usize) -> f32 {
-        let scales = &self.0.shape.rest_scales;
-        scales
-            .get(index)
-            .copied()
-            .unwrap_or_else(|| scales[self.bone_of(index)])
+        self.0.shape.rest_scales[self.bone_of(index)]
+    }
+
+    /// The transform of a bone or socket, without its rest scale.
+    #[inline(always)]
+    pub(crate) fn at_true_size(&self, index: usize, whole: &Matrix) -> Matrix {
+        whole.resized(self.0.size_factors[index])
+    }
+
+    /// Where each bone rests relative to the object.
+    pub(crate) fn rest_in_model_space(&self) -> &[Matrix] {
+        &self.0.shape.rest_in_model_space
+    }
+
+    /// Whether each index stands for the same bone in both, in the same unit.
+    pub(crate) fn has_the_bones_of(&self, other: &Self) -> bool {
+        let bones = ..self.bone_count();
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.shape.rest_scales == other.0.shape.rest_scales
+                && self.names()[bones] == other.names()[bones]
+                && self.aliases().eq(other.aliases())
     }
 
     /// Where a bone rests relative to a bone above it, or to the object. Costs the bones between.

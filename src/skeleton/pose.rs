@@ -1,24 +1,22 @@
 //! One character's bones.
 
-use glam::{Affine3A, Quat};
+use glam::Affine3A;
 
 use super::Skeleton;
 use super::shape::ROOT;
-use crate::math::bulk;
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::math::simd::{Wide, vectorised};
 use crate::math::transform::Transform;
-use crate::store::{clone_by_field, work};
+use crate::store::{Locals, clone_by_field, work};
 
 /// Writes take values that have been checked, one for each bone.
 pub(crate) struct Pose {
     pub skeleton: Skeleton,
     /// Relative to the parent bone, or to the object for a root or a bone in model space.
-    pub locals: Vec<Matrix>,
+    pub locals: Locals,
     /// Empty if no bone is. The parent of a bone in model space is in model space too.
     pub in_model_space: Vec<bool>,
-    /// Sorted. The rotations of the bones whose scale has wiped them out of `locals`.
-    pub collapsed: Vec<(usize, Quat)>,
     /// The result of the last evaluation.
     pub worlds: Vec<Matrix>,
 }
@@ -27,89 +25,69 @@ clone_by_field!(Pose {
     skeleton,
     locals,
     in_model_space,
-    collapsed,
     worlds
 });
 
 impl Pose {
     pub fn at_rest(skeleton: &Skeleton) -> Self {
-        let rows = || vec![Matrix::IDENTITY; skeleton.bone_count()];
-        let (in_model_space, collapsed) = (Vec::new(), Vec::new());
-        let mut pose = Self {
+        Self {
             skeleton: skeleton.clone(),
-            locals: rows(),
-            in_model_space,
-            collapsed,
-            worlds: rows(),
-        };
-        pose.set_locals(None, skeleton.rest_pose(), true);
-        pose
+            locals: skeleton.rest_pose().iter().map(Local::from).collect(),
+            in_model_space: Vec::new(),
+            worlds: vec![Matrix::IDENTITY; skeleton.bone_count()],
+        }
     }
 
     #[inline(always)]
-    pub fn set_locals(&mut self, wide: Option<Wide>, transforms: &[Transform], may_collapse: bool) {
-        let locals = &mut self.locals[..transforms.len()];
-        bulk::convert(
-            wide,
-            transforms,
-            #[inline(always)]
-            |bone, matrix| locals[bone] = matrix,
-        );
+    pub fn set_locals(&mut self, wide: Option<Wide>, transforms: &[Transform]) {
+        self.locals.stretch().write(wide, transforms, |bone| bone);
         self.in_model_space.clear();
-        self.collapsed.clear();
-        if may_collapse {
-            let collapsed = transforms
-                .iter()
-                .enumerate()
-                .filter(|(_, transform)| bulk::is_collapsed(transform));
-            self.collapsed
-                .extend(collapsed.map(|(bone, transform)| (bone, transform.rotation)));
-        }
     }
 
     pub fn set_model_space(&mut self, matrices: &[Affine3A]) {
-        self.locals
-            .iter_mut()
-            .zip(matrices)
-            .for_each(|(local, &matrix)| *local = matrix.into());
+        for (bone, &matrix) in matrices.iter().enumerate() {
+            self.locals.set(bone, Matrix::from(matrix).into());
+        }
         self.in_model_space.clear();
         self.in_model_space.resize(matrices.len(), true);
-        self.collapsed.clear();
     }
 
-    /// Sets one bone relative to its parent, with its rotation if it is collapsed. Spoils `worlds`.
-    pub fn set_bone(&mut self, bone: usize, local: Matrix, collapsed: Option<Quat>) {
-        if self.in_model_space.get(bone) == Some(&true) {
+    /// Sets one bone relative to its parent.
+    pub fn set_bone(&mut self, bone: usize, local: Local) {
+        if self.is_in_model_space(bone) {
             self.leave_model_space(bone);
         }
-        self.locals[bone] = local;
-        match (
-            self.collapsed.binary_search_by_key(&bone, |entry| entry.0),
-            collapsed,
-        ) {
-            (Ok(place), Some(rotation)) => self.collapsed[place].1 = rotation,
-            (Err(place), Some(rotation)) => self.collapsed.insert(place, (bone, rotation)),
-            (Ok(place), None) => _ = self.collapsed.remove(place),
-            (Err(_), None) => {}
-        }
+        self.locals.set(bone, local);
     }
 
-    /// Makes the bones below `top` relative to their parents, so that they follow it. One whose
-    /// parent is singular has no such transform, and takes its rest pose.
+    /// Makes the bones below `top` relative to their parents, so that they follow it.
     fn leave_model_space(&mut self, top: usize) {
-        self.worlds.copy_from_slice(&self.locals);
-        self.in_model_space[top] = false;
-        for &(bone, parent) in &self.skeleton.0.shape.order {
-            let (bone, parent) = (bone as usize, parent as usize);
-            if self.in_model_space[bone] && self.in_model_space.get(parent) == Some(&false) {
-                let local = self.worlds[parent]
-                    .solve(&self.worlds[bone])
-                    .filter(Matrix::is_finite);
-                self.locals[bone] =
-                    local.unwrap_or_else(|| (&self.skeleton.rest_pose()[bone]).into());
+        // Children go first, while their parents are still in model space.
+        for &(bone, _) in self.skeleton.0.shape.order.iter().rev() {
+            let bone = bone as usize;
+            if self.in_model_space[bone] && self.skeleton.is_within(bone, top) {
+                self.locals.set(bone, self.relative_to_parent(bone));
                 self.in_model_space[bone] = false;
             }
         }
+    }
+
+    /// A bone in model space whose parent is singular has no such transform, and gives its rest pose.
+    pub fn relative_to_parent(&self, bone: usize) -> Local {
+        let local = self.locals.get(bone);
+        match self.skeleton.parent(bone) {
+            Some(parent) if self.is_in_model_space(bone) => {
+                let solved = local.relative_to(&self.locals.matrices()[parent]);
+                let finite = solved.filter(|solved| solved.matrix.is_finite());
+                finite.unwrap_or_else(|| Local::from(&self.skeleton.rest_pose()[bone]))
+            }
+            _ => local,
+        }
+    }
+
+    #[inline]
+    pub fn is_in_model_space(&self, bone: usize) -> bool {
+        self.in_model_space.get(bone) == Some(&true)
     }
 
     /// The bone that this one's entry in `locals` is relative to.
@@ -117,23 +95,7 @@ impl Pose {
     pub fn relative_to(&self, bone: usize) -> Option<usize> {
         self.skeleton
             .parent(bone)
-            .filter(|_| self.in_model_space.get(bone) != Some(&true))
-    }
-
-    /// A bone's rotation alone if it is collapsed, and otherwise its whole local transform.
-    pub fn uncollapsed(&self, bone: usize) -> Matrix {
-        let rotation = self.collapsed_rotation(bone).map(Transform::from_rotation);
-        rotation.map_or_else(
-            || self.locals[bone].inflated(),
-            |rotation| (&rotation).into(),
-        )
-    }
-
-    pub fn collapsed_rotation(&self, bone: usize) -> Option<Quat> {
-        self.collapsed
-            .binary_search_by_key(&bone, |entry| entry.0)
-            .ok()
-            .map(|place| self.collapsed[place].1)
+            .filter(|_| !self.is_in_model_space(bone))
     }
 
     /// Fills `worlds` for an object at `root`. Where `shared` gives a bone's place, that stands.
@@ -146,32 +108,18 @@ impl Pose {
     ) {
         work::count(worlds.len());
         let order = &self.skeleton.0.shape.order[..];
+        let locals = self.locals.matrices();
         if self.in_model_space.is_empty() {
             vectorised(
                 #[inline(always)]
-                |wide| {
-                    place_bones(
-                        wide,
-                        order.iter().copied(),
-                        root,
-                        &self.locals,
-                        shared,
-                        worlds,
-                    )
-                },
+                |wide| place_bones(wide, order.iter().copied(), root, locals, shared, worlds),
             );
         } else {
             let order = order.iter().map(|&(bone, parent)| {
-                (
-                    bone,
-                    if self.in_model_space[bone as usize] {
-                        ROOT
-                    } else {
-                        parent
-                    },
-                )
+                let is_on_root = self.in_model_space[bone as usize];
+                (bone, if is_on_root { ROOT } else { parent })
             });
-            place_bones(None, order, root, &self.locals, shared, worlds);
+            place_bones(None, order, root, locals, shared, worlds);
         }
     }
 }

@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
+
+use crate::math::matrix::Matrix;
 use crate::math::transform::Transform;
 
 /// Stands for a missing parent in [`Shape::order`].
 pub(super) const ROOT: u32 = u32::MAX;
 
 /// Each list but `order` is by bone.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub(super) struct Shape {
     /// Each bone with its parent, by depth, so that neighbours seldom wait for each other's result.
     pub order: Vec<(u32, u32)>,
     /// Where the bone and all below it come in a depth-first walk. The bone is at the start.
     pub branches: Vec<Range<u32>>,
+    pub rest_in_model_space: Vec<Matrix>,
     /// See [`Skeleton::rest_scale`](super::Skeleton::rest_scale).
     pub rest_scales: Vec<f32>,
     /// Whether the bone rests on the object's origin, as all above it do, and some below it do not.
@@ -26,6 +30,7 @@ impl Shape {
         let order = by_depth(parents)?;
         Ok(Self {
             branches: branches(&order),
+            rest_in_model_space: in_model_space(&order, rest),
             rest_scales: rest_scales(&order, rest),
             holds_from_origin: holds_from_origin(&order, rest),
             order,
@@ -72,17 +77,33 @@ fn branches(order: &[(u32, u32)]) -> Vec<Range<u32>> {
     branches
 }
 
+fn in_model_space(order: &[(u32, u32)], rest: &[Transform]) -> Vec<Matrix> {
+    let mut matrices: Vec<_> = rest.iter().map(Matrix::from).collect();
+    for &(bone, parent) in order.iter().filter(|(_, parent)| *parent != ROOT) {
+        matrices[bone as usize] = &matrices[parent as usize] * &matrices[bone as usize];
+    }
+    matrices
+}
+
 fn rest_scales(order: &[(u32, u32)], rest: &[Transform]) -> Vec<f32> {
     let mut scales = vec![1.0f32; rest.len()];
     for &(bone, parent) in order {
         let above = scales.get(parent as usize).copied().unwrap_or(1.0);
-        let volume = rest[bone as usize].scale.as_dvec3().element_product();
-        let scale = (f64::from(above) * libm::cbrt(volume.abs())) as f32;
-        // A scale of zero hides a bone, and says nothing of its unit.
-        let is_usable = scale.is_normal() && scale.recip().is_normal();
-        scales[bone as usize] = if is_usable { scale } else { above };
+        scales[bone as usize] = rest_scale_under(above, rest[bone as usize].scale);
     }
     scales
+}
+
+/// The rest scale of a bone that has `scale`, under one whose rest scale is `above`.
+pub(crate) fn rest_scale_under(above: f32, scale: Vec3) -> f32 {
+    let volume = scale.as_dvec3().element_product();
+    let both = (f64::from(above) * libm::cbrt(volume.abs())) as f32;
+    // A scale of zero hides a bone, and says nothing of its unit.
+    if both.is_normal() && both.recip().is_normal() {
+        both
+    } else {
+        above
+    }
 }
 
 fn holds_from_origin(order: &[(u32, u32)], rest: &[Transform]) -> Vec<bool> {

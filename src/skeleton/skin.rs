@@ -66,6 +66,11 @@ impl Skin {
         &self.0.bones
     }
 
+    /// Equal for clones of one skin.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
     pub(crate) fn inverse_binds(&self) -> &[Matrix] {
         &self.0.inverse_binds
     }

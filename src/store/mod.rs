@@ -1,15 +1,17 @@
 //! Containers indexed by slot, and the means to run over them fast.
 
+mod locals;
 mod slot_set;
 mod slots;
 mod table;
 mod threads;
 pub(crate) mod work;
 
+pub(crate) use locals::Locals;
 pub(crate) use slot_set::{SlotSet, bits};
 pub(crate) use slots::Slots;
 pub(crate) use table::Table;
-pub(crate) use threads::{share_out, threads_for};
+pub(crate) use threads::{Split, share_out, threads_for};
 
 /// Implements `Clone` field by field, so that `clone_from` reuses memory; a derived one does not.
 /// Fields after the semicolon are scratch space, which is not copied.

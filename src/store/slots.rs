@@ -94,8 +94,14 @@ impl Slots {
         (0..self.len()).filter_map(|index| self.occupant(Slot::at(index)))
     }
 
-    pub fn versions(&self) -> &[u32] {
-        &self.versions
+    /// The ids that the next objects will get, in order.
+    #[cfg(feature = "serde")]
+    pub fn upcoming(&self) -> impl Iterator<Item = ObjectId> {
+        let reused = self
+            .free
+            .iter()
+            .map(|slot| ObjectId::new(slot, self.versions[slot] + 1));
+        reused.chain((self.len()..).map(|index| ObjectId::new(Slot::at(index), 1)))
     }
 
     #[inline]

@@ -22,6 +22,11 @@ pub trait Attribute: Clone + Send + Sync + 'static {
     /// [`Binder::also`](crate::Binder::also) or a channel binder.
     const CARRIED: bool = true;
 
+    /// Whether a value can hold an [`ObjectId`](crate::ObjectId). A prefab maps those to its copies,
+    /// and to find them it needs the type to be registered for saving. Set this to `false` to copy
+    /// a type that is not. One that is smaller than an id needs neither.
+    const MAY_HOLD_IDS: bool = true;
+
     /// The rule, for an object that has its own value, `self`, and inherits another.
     /// It must depend on nothing else: it may be called any number of times.
     fn resolve(&self, inherited: &Self) -> Resolved<Self>;

@@ -4,8 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 
+use super::aim::Aim;
+use super::blend::{self, BlendSource};
 use super::bone::{Anchor, BoneRef};
 use super::channels::Channels;
 use super::id::ObjectId;
@@ -30,6 +32,8 @@ pub struct Binder {
     pub despawns_with_source: bool,
     /// See [`share_pose`](Self::share_pose).
     pub shares_pose: bool,
+    /// See [`moved_by`](Self::moved_by).
+    pub moved_by: Option<BoneRef<'static>>,
 }
 
 /// What a [`Binder`] places its object on.
@@ -50,13 +54,17 @@ pub enum Base {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Follow {
-    /// All of it, scale and shear included.
+    /// All of it but the rig's unit: a bone leaves out the scale that its rest pose gives it, so a
+    /// metre-long sword is a metre long on a centimetre rig. The scale of the object, of an
+    /// animation and of a socket still counts.
     #[default]
+    TrueSize,
+    /// All of it as it is: what [`Scene::bone_world`](crate::Scene::bone_world) gives.
     Whole,
-    /// Position and rotation. A mirror counts as a scale along X, and a bone scaled to zero still
-    /// has the rotation of its pose.
+    /// Position and rotation. A mirror counts as a scale along X, and what is scaled to zero still
+    /// has its rotation.
     Rigid,
-    /// As `Rigid`, with the scale of the skeleton's object: a metre-long sword on a centimetre rig.
+    /// As `Rigid`, with the scale of the skeleton's object: no animation stretches it.
     OwnerScale,
     /// Position and the turn about +Y, never a tilt: a chase camera.
     Heading,
@@ -73,88 +81,26 @@ pub enum Place {
     At(Transform),
     /// Leaves it, so that a grip survives the move from hand to back.
     KeepLocal,
-    /// Solves for it, so that the object stays where it is (an aim still turns it).
+    /// Solves for it, so that the object stays where it is (an aim still turns it). The bones of
+    /// clothing stay too, and follow from there; `KeepLocal` keeps that fit, and the others end it.
     /// Fails if the anchor is singular.
     KeepWorld,
 }
 
-/// One anchor of a blend.
-#[derive(Clone, Debug, PartialEq)]
-pub struct BlendSource {
-    /// Where it pulls toward.
-    pub anchor: Anchor,
-    /// The object's place relative to the anchor, if this source had all the weight.
-    pub offset: Affine3A,
-    /// Its share, relative to the others. Not negative.
-    pub weight: f32,
-}
-
-impl BlendSource {
-    /// A source without an offset.
-    pub fn new(anchor: impl Into<Anchor>, weight: f32) -> Self {
-        Self {
-            anchor: anchor.into(),
-            offset: Affine3A::IDENTITY,
-            weight,
-        }
-    }
-
-    /// The same, with an offset.
-    #[must_use]
-    pub fn offset(self, offset: impl Into<Affine3A>) -> Self {
-        Self {
-            offset: offset.into(),
-            ..self
-        }
-    }
-}
-
-/// Turns an object toward a target. A target at the object's own position leaves it as it is.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Aim {
-    /// What it points at. Nothing is inherited from there.
-    pub target: Anchor,
-    /// The object's own axis that points there.
-    pub axis: Vec3,
-    /// A world direction that the object's +Y rolls toward (its +Z, if `axis` is along Y).
-    /// Without one, or while the target lies along it, the object takes the shortest turn.
-    pub up: Option<Vec3>,
-}
-
-impl Aim {
-    /// Points -Z at `target` by the shortest turn.
-    pub fn at(target: impl Into<Anchor>) -> Self {
-        Self {
-            target: target.into(),
-            axis: Vec3::NEG_Z,
-            up: None,
-        }
-    }
-
-    /// The same, with another axis.
-    #[must_use]
-    pub fn axis(self, axis: Vec3) -> Self {
-        Self { axis, ..self }
-    }
-
-    /// The same, kept upright.
-    #[must_use]
-    pub fn up(self, up: Vec3) -> Self {
-        Self {
-            up: Some(up),
-            ..self
-        }
-    }
-}
-
 /// A way to follow of the user's own; see [`Binder::custom`].
 pub trait CustomBinder: Any + Send + Sync {
-    /// The frame that the object's `local` is relative to, from the world transforms of the
-    /// binder's anchors. It must depend on nothing but them and `self`.
+    /// The frame that the object's `local` is relative to. `anchors` holds what the binder's
+    /// [`Follow`] takes of each anchor, in world space: with [`Follow::Position`], no rotation.
+    /// The result must depend on nothing but them and `self`.
     ///
     /// If the result is not finite, the object stands at its `local`, and
     /// [`Changes::failed`](crate::Changes::failed) lists it.
     fn frame(&self, anchors: &[Affine3A]) -> Affine3A;
+
+    /// As [`Attribute::MAY_HOLD_IDS`](crate::Attribute::MAY_HOLD_IDS).
+    fn may_hold_ids(&self) -> bool {
+        true
+    }
 
     /// The type's name, for messages.
     #[doc(hidden)]
@@ -179,14 +125,14 @@ impl PartialEq for dyn CustomBinder {
 impl Binder {
     #[inline]
     pub(crate) fn on(base: Base) -> Self {
-        let (follow, channels) = (Follow::Whole, Channels::DEFAULT);
         Self {
             base,
-            follow,
+            follow: Follow::TrueSize,
             aim: None,
-            channels,
+            channels: Channels::DEFAULT,
             despawns_with_source: false,
             shares_pose: false,
+            moved_by: None,
         }
     }
 
@@ -216,10 +162,11 @@ impl Binder {
     }
 
     /// Moves the anchor to a bone or socket of its object. With several anchors, it moves each;
-    /// on a binder that only aims, the target.
+    /// on a binder that only aims, the target. It ends [`moved_by`](Self::moved_by).
     #[inline(always)]
     pub fn bone<'a>(mut self, bone: impl Into<BoneRef<'a>>) -> Self {
         let bone = Some(bone.into().into_owned());
+        self.moved_by = None;
         match (&mut self.base, &mut self.aim) {
             (Base::Anchor(anchor), _) | (Base::World, Some(Aim { target: anchor, .. })) => {
                 anchor.bone = bone
@@ -227,6 +174,16 @@ impl Binder {
             (base, _) => base.set_bones(bone),
         }
         self
+    }
+
+    /// Also takes on how a bone below the anchor has moved from its rest pose. A model's wheel hangs
+    /// on its body like this: posing the wheel's bone turns it, and its `local` is still its place
+    /// on the body. It ends if a new skeleton has no such bone.
+    pub fn moved_by<'a>(self, bone: impl Into<BoneRef<'a>>) -> Self {
+        Self {
+            moved_by: Some(bone.into().into_owned()),
+            ..self
+        }
     }
 
     /// Takes only part of each anchor's transform.
@@ -276,8 +233,10 @@ impl Binder {
         }
     }
 
-    /// For clothing: each bone of the object stands where the source's bone of that name does. Other
-    /// bones follow their parents. The object has its own pose again when the binder goes.
+    /// For clothing: each bone of the object stands where the source's bone of that name does. Bones
+    /// above the first of those move with it, and others follow their parents. With the default
+    /// [`Follow`], the two rigs may be in different units. The object has its own pose again when
+    /// the binder goes.
     pub fn share_pose(self) -> Self {
         Self {
             shares_pose: true,
@@ -298,26 +257,35 @@ impl Binder {
             .chain(self.aim.as_mut().map(|aim| &mut aim.target))
     }
 
-    /// The anchor of a binder that follows it whole and has no option but the despawn policy.
+    /// The anchor of a binder that follows all of it and has no option but the despawn policy.
     #[inline]
     pub(crate) fn as_simple(&self) -> Option<&Anchor> {
-        let simple = self.follow == Follow::Whole && self.aim.is_none() && !self.shares_pose;
+        let follows_all = matches!(self.follow, Follow::TrueSize | Follow::Whole);
+        let has_options = self.aim.is_some() || self.shares_pose || self.moved_by.is_some();
         match &self.base {
-            Base::Anchor(anchor) if simple && self.channels.is_default() => Some(anchor),
+            Base::Anchor(anchor) if follows_all && !has_options && self.channels.is_default() => {
+                Some(anchor)
+            }
             _ => None,
         }
     }
 
-    /// What is left of the binder when some objects go.
-    pub(crate) fn without(mut self, gone: impl Fn(ObjectId) -> bool) -> Option<Self> {
-        self.aim.take_if(|aim| gone(aim.target.object));
-        if self.base.is_lost(&gone) {
-            return self.aim.map(Self::aiming);
+    /// What is left of the binder when some objects go. A blend keeps their weights.
+    pub(crate) fn without(mut self, goes: impl Fn(ObjectId) -> bool) -> Option<Self> {
+        self.aim.take_if(|aim| goes(aim.target.object));
+        let lost = self
+            .base
+            .anchors()
+            .filter(|anchor| goes(anchor.object))
+            .count();
+        let left = self.base.anchors().count() - lost;
+        match &mut self.base {
+            Base::World => return self.aim.is_some().then_some(self),
+            _ if lost == 0 => {}
+            Base::Blend(sources) if left > 0 => blend::let_go(sources, goes),
+            _ => return self.aim.map(Self::aiming),
         }
-        if let Base::Blend(sources) = &mut self.base {
-            sources.retain(|source| !gone(source.anchor.object));
-        }
-        (self.base != Base::World || self.aim.is_some()).then_some(self)
+        Some(self)
     }
 }
 
@@ -329,9 +297,18 @@ impl Base {
             Self::Blend(sources) => (&[], sources),
             Self::Custom(_, anchors) => (anchors, &[]),
         };
-        plain
-            .iter()
-            .chain(blended.iter().map(|source| &source.anchor))
+        let here = blended.iter().filter(|source| !source.is_gone());
+        plain.iter().chain(here.map(|source| &source.anchor))
+    }
+
+    /// The anchors that have a say in the frame, which leaves out a blend's without weight.
+    pub(crate) fn pulling_anchors(&self) -> impl Iterator<Item = &Anchor> {
+        let (others, blended) = match self {
+            Self::Blend(sources) => (None, &sources[..]),
+            _ => (Some(self.anchors()), &[][..]),
+        };
+        let blended = blend::pulling(blended).map(|source| &source.anchor);
+        others.into_iter().flatten().chain(blended)
     }
 
     fn anchors_mut(&mut self) -> impl Iterator<Item = &mut Anchor> {
@@ -341,9 +318,10 @@ impl Base {
             Self::Blend(sources) => (&mut [], sources),
             Self::Custom(_, anchors) => (anchors, &mut []),
         };
+        let here = blended.iter_mut().filter(|source| !source.is_gone());
         plain
             .iter_mut()
-            .chain(blended.iter_mut().map(|source| &mut source.anchor))
+            .chain(here.map(|source| &mut source.anchor))
     }
 
     #[cold]
@@ -352,13 +330,21 @@ impl Base {
             .for_each(|anchor| anchor.bone.clone_from(&bone));
     }
 
-    /// Whether it cannot carry on without the objects that go.
-    pub(crate) fn is_lost(&self, gone: impl Fn(ObjectId) -> bool) -> bool {
+    /// Whether the frame may depend on where the world's origin is, and not only on the anchors.
+    pub(crate) fn minds_origin(&self) -> bool {
         match self {
-            Self::Blend(sources) => sources
-                .iter()
-                .all(|source| source.weight == 0.0 || gone(source.anchor.object)),
-            _ => self.anchors().any(|anchor| gone(anchor.object)),
+            Self::Anchor(_) => false,
+            Self::Blend(sources) => sources.iter().any(BlendSource::is_gone),
+            Self::World | Self::Custom(..) => true,
+        }
+    }
+
+    /// Whether nothing would hold the object up without the objects that go.
+    pub(crate) fn is_lost(&self, goes: impl Fn(ObjectId) -> bool) -> bool {
+        let loses_any = self.anchors().any(|anchor| goes(anchor.object));
+        match self {
+            Self::Blend(_) => loses_any && self.pulling_anchors().all(|anchor| goes(anchor.object)),
+            _ => loses_any,
         }
     }
 }

@@ -13,10 +13,11 @@ pub struct Drawable {
     pub mesh: Handle,
     /// Lower layers are drawn first.
     pub layer: i16,
-    /// Lower orders are drawn first, where the layer's sort leaves a choice.
+    /// Lower orders are drawn first. In a layer that sorts by depth or by y, they break its ties.
     pub order: i32,
-    /// In a painter's layer, the object whose order or y places this one among the rest; `order`
-    /// then counts from that object, which is at 0. Once that object is despawned, this one stands alone.
+    /// The object whose order, y or depth places this one among the rest; `order` then counts from
+    /// that object, which is at 0 and may be in a group itself. Once that object is despawned, this
+    /// one stands alone.
     pub group: Option<ObjectId>,
     /// Its extent in its own X and Y. Without one, it is taken to overlap everything.
     pub rect: Option<Rect>,

@@ -41,6 +41,24 @@ pub enum Error {
         path: Vec<ObjectId>,
     },
 
+    /// The sort group would be inside itself.
+    #[error("sort groups would close a circle: {}", list(.path, " in "))]
+    GroupCycle {
+        /// Each object would be in the group of the next. The first and the last are the one being set.
+        path: Vec<ObjectId>,
+    },
+
+    /// Clothing has no bone in common with its wearer, or only one that holds the rig, such as "Armature".
+    #[error("object {object} shares no bone of a body with object {wearer}: no match for {}", quoted(.unmatched))]
+    NothingShared {
+        /// The clothing.
+        object: ObjectId,
+        /// The object whose pose it was to take.
+        wearer: ObjectId,
+        /// The names of the clothing's bones that the wearer lacks.
+        unmatched: Box<[String]>,
+    },
+
     /// The call needs a skeleton on an object that has none.
     #[error("object {0} has no skeleton")]
     NoSkeleton(ObjectId),
@@ -283,6 +301,10 @@ fn suggest(near: &[String]) -> String {
             list(near.iter().map(|name| format!("{name:?}")), " or ")
         ),
     }
+}
+
+fn quoted(names: &[String]) -> String {
+    list(names.iter().map(|name| format!("{name:?}")), ", ")
 }
 
 fn needs(binders: &[(ObjectId, String)]) -> String {

@@ -5,12 +5,29 @@ use std::ops::{Index, IndexMut};
 
 use slotmap::{Key, KeyData};
 
-slotmap::new_key_type! {
-    /// The identity of an object, from spawn to despawn. After that it is an error for good.
-    ///
-    /// It is a [`slotmap`] key, so a game can keep its own data in a
-    /// [`SecondaryMap`](slotmap::SecondaryMap). It prints as index and generation: `3v1`.
-    pub struct ObjectId;
+/// The identity of an object, from spawn to despawn. After that it is an error for good.
+///
+/// It is a [`slotmap`] key, so a game can keep its own data in a
+/// [`SecondaryMap`](slotmap::SecondaryMap). It prints as index and generation: `3v1`.
+// Not from `new_key_type!`, whose `Deserialize` would leave a prefab no way to map ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct ObjectId(KeyData);
+
+impl From<KeyData> for ObjectId {
+    #[inline]
+    fn from(data: KeyData) -> Self {
+        Self(data)
+    }
+}
+
+// SAFETY: slotmap asks that a key act exactly as its `KeyData` does, and this one only wraps it.
+#[allow(unsafe_code)]
+unsafe impl Key for ObjectId {
+    #[inline]
+    fn data(&self) -> KeyData {
+        self.0
+    }
 }
 
 impl ObjectId {

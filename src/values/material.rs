@@ -27,6 +27,7 @@ pub enum AlphaMode {
 /// The attribute that says how an object looks. Each field that is `None` is inherited.
 ///
 /// A placing binder carries it only on request, so that a sword does not take its holder's textures.
+/// To colour or fade an object with all that it holds, set a [`Tint`](crate::Tint).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -58,27 +59,28 @@ pub struct Material {
     pub alpha_mode: Option<AlphaMode>,
     /// Whether back faces are drawn.
     pub double_sided: Option<bool>,
-    /// A factor on the colour. It multiplies the inherited tint rather than replacing it.
-    pub tint: Vec4,
+    /// The material in a model's file that it was read from. That may say more than the fields
+    /// here, by extensions, so two materials that differ only in this do not share a batch.
+    pub source: Option<Handle>,
 }
 
 /// Equal for equal materials, and fit for a hash map.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct MaterialKey([Option<Handle>; 6], [[u32; 4]; 4], [Option<bool>; 2]);
+pub(crate) struct MaterialKey([Option<Handle>; 7], [[u32; 4]; 3], [Option<bool>; 2]);
 
 /// Builds a material whose every optional field is `$pick` of that field of the two given.
 macro_rules! each_field {
-    ($a:expr, $b:expr, $pick:expr, $tint:expr) => {
-        each_field!($a, $b, $pick, $tint; shader texture normal_texture metallic_roughness_texture occlusion_texture
-            emissive_texture color emissive metallic roughness alpha_mode double_sided)
+    ($a:expr, $b:expr, $pick:expr) => {
+        each_field!($a, $b, $pick; shader texture normal_texture metallic_roughness_texture occlusion_texture
+            emissive_texture color emissive metallic roughness alpha_mode double_sided source)
     };
-    ($a:expr, $b:expr, $pick:expr, $tint:expr; $($field:ident)*) => {
-        Material { $($field: $pick($a.$field, $b.$field),)* tint: $tint }
+    ($a:expr, $b:expr, $pick:expr; $($field:ident)*) => {
+        Material { $($field: $pick($a.$field, $b.$field),)* }
     };
 }
 
 impl Material {
-    /// Sets no field, and tints nothing.
+    /// Sets no field.
     pub const EMPTY: Self = Self {
         shader: None,
         texture: None,
@@ -92,7 +94,7 @@ impl Material {
         roughness: None,
         alpha_mode: None,
         double_sided: None,
-        tint: Vec4::ONE,
+        source: None,
     };
 
     pub(crate) fn key(&self) -> MaterialKey {
@@ -109,7 +111,7 @@ impl Material {
             roughness,
             alpha_mode,
             double_sided,
-            tint,
+            source,
         } = *self;
         // No valid field is NaN, so that can stand for a missing one.
         let or_nan = |number: Option<f32>| number.unwrap_or(f32::NAN);
@@ -122,7 +124,6 @@ impl Material {
             color.unwrap_or(Vec4::NAN),
             emissive.unwrap_or(Vec3::NAN).extend(0.0),
             factors,
-            tint,
         ];
         MaterialKey(
             [
@@ -132,6 +133,7 @@ impl Material {
                 metallic_roughness_texture,
                 occlusion_texture,
                 emissive_texture,
+                source,
             ],
             numbers.map(|four| {
                 four.to_array()
@@ -144,13 +146,13 @@ impl Material {
     /// The fields that are equal in both, without a tint.
     #[cfg(feature = "gltf")]
     pub(crate) fn shared_with(&self, other: &Self) -> Self {
-        each_field!(self, other, |a, b| if a == b { a } else { None }, Vec4::ONE)
+        each_field!(self, other, |a, b| if a == b { a } else { None })
     }
 
     /// The fields that `other` does not already have at that value.
     #[cfg(feature = "gltf")]
     pub(crate) fn beyond(&self, other: &Self) -> Self {
-        each_field!(self, other, |a, b| if a == b { None } else { a }, self.tint)
+        each_field!(self, other, |a, b| if a == b { None } else { a })
     }
 }
 
@@ -162,14 +164,10 @@ impl Default for Material {
 
 impl Attribute for Material {
     const CARRIED: bool = false;
+    const MAY_HOLD_IDS: bool = false;
 
     fn resolve(&self, inherited: &Self) -> Resolved<Self> {
-        Resolved::Combined(each_field!(
-            self,
-            inherited,
-            Option::or,
-            (self.tint * inherited.tint).clamp(Vec4::MIN, Vec4::MAX)
-        ))
+        Resolved::Combined(each_field!(self, inherited, Option::or))
     }
 
     fn is_valid(&self) -> bool {
@@ -178,8 +176,7 @@ impl Attribute for Material {
         } else {
             None
         };
-        self.tint.is_finite()
-            && self.color.is_none_or(Vec4::is_finite)
+        self.color.is_none_or(Vec4::is_finite)
             && self.emissive.is_none_or(Vec3::is_finite)
             && [self.metallic, self.roughness, cutoff]
                 .into_iter()

@@ -1,7 +1,9 @@
 //! Plain values. Nothing here knows of a scene.
 
+pub(crate) mod aim;
 pub(crate) mod attribute;
 pub(crate) mod binder;
+pub(crate) mod blend;
 pub(crate) mod bone;
 pub(crate) mod channels;
 pub(crate) mod drawable;
@@ -13,4 +15,5 @@ pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod material;
 pub(crate) mod rect;
+pub(crate) mod tint;
 pub(crate) mod view_distance;

@@ -27,6 +27,8 @@ impl ViewDistance {
 }
 
 impl Attribute for ViewDistance {
+    const MAY_HOLD_IDS: bool = false;
+
     fn resolve(&self, inherited: &Self) -> Resolved<Self> {
         if self.limit() < inherited.limit() {
             Resolved::Own

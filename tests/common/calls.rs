@@ -38,22 +38,26 @@ pub fn register() {
     register_binder::<Centroid>("centroid").unwrap();
 }
 
-/// A value of any of the four attributes.
+/// A value of any attribute.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
     Load(Load),
     Distance(ViewDistance),
     Clip(ClipRect),
     Material(Material),
+    Tint(Tint),
+    WorldClip(WorldClipRect),
 }
+
+pub const KINDS: usize = 6;
 
 /// Channels as bits: the flags, the attributes in the order of [`Value`], and all unknown attributes.
 pub type Mask = u64;
-pub const CHANNELS: usize = 37;
+pub const CHANNELS: usize = 32 + KINDS + 1;
 pub const DEFAULT_MASK: Mask = (1 << CHANNELS) - 1 - (1 << 35);
 
 pub fn channels(mask: Mask) -> Channels {
-    let rest = if mask >> 36 & 1 == 1 {
+    let rest = if mask >> (32 + KINDS) & 1 == 1 {
         Channels::ATTRIBUTES
     } else {
         Channels::NONE
@@ -63,6 +67,8 @@ pub fn channels(mask: Mask) -> Channels {
         Channels::of::<ViewDistance>(),
         Channels::of::<ClipRect>(),
         Channels::of::<Material>(),
+        Channels::of::<Tint>(),
+        Channels::of::<WorldClipRect>(),
     ];
     let attributes = known.iter().zip(32..).fold(rest, |all, (one, bit)| {
         if mask >> bit & 1 == 1 {
@@ -74,9 +80,15 @@ pub fn channels(mask: Mask) -> Channels {
     attributes | Flags::from_bits_retain(mask as u32)
 }
 
-/// They share some names, at other indices, and some repeat one.
-pub static SKELETONS: LazyLock<[Skeleton; 4]> = LazyLock::new(|| {
-    let turned = at(0.5, 0.4, 0.0).with_rotation(super::rz(40.0));
+/// The offset of every socket, and the rest pose of most bones.
+pub fn turned() -> Transform {
+    at(0.5, 0.4, 0.0).with_rotation(super::rz(40.0))
+}
+
+/// They share some names, at other indices and in other units, and some repeat one.
+pub static SKELETONS: LazyLock<[Skeleton; 6]> = LazyLock::new(|| {
+    let turned = turned();
+    let in_unit = |unit| Transform::from_scale(Vec3::splat(unit));
     let body =
         Skeleton::builder()
             .bone("hand", Some("hip"), turned)
@@ -87,13 +99,29 @@ pub static SKELETONS: LazyLock<[Skeleton; 4]> = LazyLock::new(|| {
             .bone("tip", Some("hip"), turned)
             .bone("", None, turned),
         Skeleton::builder()
-            .bone("hip", None, turned)
+            .bone("hip", None, turned.with_scale(Vec3::splat(0.5)))
             .bone("arm", Some("hip"), turned)
             .bone("hand", Some("arm"), turned)
             .socket("grip", "arm", turned),
         Skeleton::builder().bone("tail", None, turned),
+        Skeleton::builder()
+            .bone("Armature", None, in_unit(2.0))
+            .bone("gun", Some("Armature"), turned)
+            .bone("main", Some("gun"), turned)
+            .alias("hand", "main")
+            .front(Vec3::Z),
+        Skeleton::builder()
+            .bone("Armature", None, in_unit(0.5))
+            .bone("tail", Some("Armature"), turned),
     ]
     .map(|builder| builder.build().unwrap())
+});
+
+/// One for each skeleton, whose only joint is its last bone.
+pub static SKINS: LazyLock<[Skin; 6]> = LazyLock::new(|| {
+    let skin =
+        |skeleton: &Skeleton| Skin::new(skeleton, [(skeleton.bone_count() - 1, turned().into())]);
+    SKELETONS.each_ref().map(|skeleton| skin(skeleton).unwrap())
 });
 
 #[derive(Clone, Debug)]
@@ -120,6 +148,7 @@ pub enum Call {
     SetAttribute(ObjectId, Value),
     InheritAttribute(ObjectId, usize),
     SetDrawable(ObjectId, Option<Drawable>),
+    SetSkin(ObjectId, Option<usize>),
 }
 
 pub enum Outcome {
@@ -167,10 +196,15 @@ impl Call {
             Self::SetAttribute(id, Value::Distance(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Clip(value)) => scene.set_attribute(id, value),
             Self::SetAttribute(id, Value::Material(value)) => scene.set_attribute(id, value),
+            Self::SetAttribute(id, Value::Tint(value)) => scene.set_attribute(id, value),
+            Self::SetAttribute(id, Value::WorldClip(value)) => scene.set_attribute(id, value),
             Self::InheritAttribute(id, 0) => scene.inherit_attribute::<Load>(id),
             Self::InheritAttribute(id, 1) => scene.inherit_attribute::<ViewDistance>(id),
             Self::InheritAttribute(id, 2) => scene.inherit_attribute::<ClipRect>(id),
-            Self::InheritAttribute(id, _) => scene.inherit_attribute::<Material>(id),
+            Self::InheritAttribute(id, 3) => scene.inherit_attribute::<Material>(id),
+            Self::InheritAttribute(id, 4) => scene.inherit_attribute::<Tint>(id),
+            Self::InheritAttribute(id, _) => scene.inherit_attribute::<WorldClipRect>(id),
+            Self::SetSkin(id, skin) => scene.set_skin(id, skin.map(|skin| &SKINS[skin])),
             Self::SetDrawable(id, drawable) => scene.set_drawable(id, drawable),
         }
         .map(|()| Outcome::Done)
@@ -253,7 +287,10 @@ impl Dice<'_> {
         };
         let scale = match self.rng.u32(..24) {
             0 => Vec3::ZERO,
-            1 => Vec3::new(1.0, -1.0, 1.0),
+            1 => self.pick(&[Vec3::new(1.0, -1.0, 1.0), Vec3::new(-1.0, 1.0, 1.0)]),
+            6 if self.rng.bool() => {
+                self.pick(&[Vec3::new(1.0, 0.0, 1.0), Vec3::new(1.0, 1.0, 0.0)])
+            }
             2 | 3 => Vec3::new(1.5, 0.75, 1.0),
             4 | 5 => Vec3::splat(0.5 + self.rng.f32()),
             _ => Vec3::ONE,
@@ -297,23 +334,21 @@ impl Dice<'_> {
 
     fn mask(&mut self) -> Mask {
         if self.one_in(3) {
-            1 << self.pick(&[0, 4, 32, 33, 34, 35])
+            1 << self.pick(&[0, 4, 32, 33, 34, 35, 36, 37])
         } else {
             self.rng.u64(..1 << CHANNELS)
         }
     }
 
     fn aim(&mut self) -> Aim {
-        let axis = if self.one_in(40) {
-            Vec3::ZERO
-        } else {
-            self.pick(&[Vec3::NEG_Z, Vec3::X * 2.0, Vec3::Y])
-        };
-        Aim {
-            target: self.anchor(),
-            axis,
-            up: self.rng.bool().then(|| self.vector()),
+        let mut aim = Aim::at(self.anchor());
+        aim.axis = self.pick(&[None, None, Some(Vec3::X * 2.0), Some(Vec3::Y)]);
+        if self.one_in(40) {
+            aim.axis = Some(Vec3::ZERO);
         }
+        let in_world = Up::World(self.vector());
+        aim.up = self.pick(&[Up::Own, Up::Free, in_world]);
+        aim
     }
 
     fn bind(&mut self) -> Call {
@@ -328,10 +363,20 @@ impl Dice<'_> {
                 object = self.character();
                 Binder::to(self.character()).share_pose()
             }
+            6 => {
+                let owner = self.character();
+                let bone = self.rng.bool().then(|| self.bone());
+                Binder::to(Anchor {
+                    object: owner,
+                    bone,
+                })
+                .moved_by(self.bone())
+            }
             _ => Binder::to(self.anchor()),
         };
         if self.one_in(4) {
             binder = binder.follow(self.pick(&[
+                Follow::Whole,
                 Follow::Rigid,
                 Follow::OwnerScale,
                 Follow::Heading,
@@ -366,7 +411,7 @@ impl Dice<'_> {
 
     fn value(&mut self) -> Value {
         let handle = self.rng.bool().then(|| Handle(self.rng.u64(..)));
-        match self.rng.u32(..5) {
+        match self.rng.u32(..7) {
             0 => Value::Load(Load(self.rng.i32(-9..9))),
             1 => Value::Distance(ViewDistance::FromEach(
                 self.pick(&[-1.0, 2.0, 3.0, 5.0, 9.0]),
@@ -379,18 +424,16 @@ impl Dice<'_> {
                 9.0,
             ]))),
             3 => Value::Clip(ClipRect(self.rect())),
-            _ => {
-                let (roughness, tint) = (
-                    self.rng.bool().then(|| self.number()),
-                    self.pick(&[Vec4::ONE, Vec4::splat(0.5)]),
-                );
-                Value::Material(Material {
-                    texture: handle,
-                    roughness,
-                    tint,
-                    ..Material::EMPTY
-                })
-            }
+            4 => Value::WorldClip(WorldClipRect(self.rect())),
+            5 => Value::Tint(Tint {
+                color: self.pick(&[Vec4::ONE, Vec4::splat(0.5)]),
+                opacity: self.pick(&[1.0, 1.0, 0.5, 0.25, 2.0]),
+            }),
+            _ => Value::Material(Material {
+                texture: handle,
+                roughness: self.rng.bool().then(|| self.number()),
+                ..Material::EMPTY
+            }),
         }
     }
 
@@ -401,7 +444,7 @@ impl Dice<'_> {
     /// It spawns more than it despawns if `grow` is set.
     pub fn call(&mut self, grow: bool) -> Call {
         let (id, character, count) = (self.id(), self.character(), self.rng.usize(1..10));
-        match self.rng.u32(..40) {
+        match self.rng.u32(..42) {
             0..=3 if grow => Call::Spawn(self.transform()),
             0..=1 | 4 => Call::Despawn(id),
             2..=7 => Call::SetLocal(id, self.transform()),
@@ -437,7 +480,8 @@ impl Dice<'_> {
                 self.pick(&[None, Some(true), Some(false)]),
             ),
             36 | 37 => Call::SetAttribute(id, self.value()),
-            38 if self.rng.bool() => Call::InheritAttribute(id, self.rng.usize(..4)),
+            38 if self.rng.bool() => Call::InheritAttribute(id, self.rng.usize(..KINDS)),
+            39 => Call::SetSkin(id, (!self.one_in(6)).then(|| self.rng.usize(..SKINS.len()))),
             _ => {
                 let mut drawable = Drawable::new(Handle(self.rng.u64(..)))
                     .layer(self.rng.i16(-1..2))

@@ -253,7 +253,7 @@ fn a_list_reuses_its_memory_and_never_shows_an_old_material() {
         let mut frames = |from: usize| {
             for frame in from..from + 700 {
                 let material = Material {
-                    tint: Vec4::splat(frame as f32),
+                    color: Some(Vec4::splat(frame as f32)),
                     ..Material::EMPTY
                 };
                 scene.set_attribute(pulsing, material).unwrap();

@@ -30,9 +30,10 @@ struct Run {
     /// Idle objects that the model does not know. With many, updates follow lists rather than scan.
     idle: BTreeSet<ObjectId>,
     snapshot: Option<(Scene, Naive)>,
-    /// As of the last update, and as of the last emptying of the log.
+    /// As of the last read, and as of the last emptying of the log.
     reported: View,
     logged: View,
+    reader: ChangeReader,
     log: ChangeLog,
     /// What the next update may list: whatever a call named, and all that has depended on that.
     touched: BTreeSet<ObjectId>,
@@ -47,7 +48,7 @@ impl Run {
         let mut list = DrawList::new();
         list.set_sort(1, Sort::PainterByY);
         list.set_sort(-1, Sort::BackToFront);
-        let (naive, ids, reported, logged, log, touched) = Default::default();
+        let (naive, ids, reported, logged, reader, log, touched) = Default::default();
         let mut run = Self {
             scene,
             naive,
@@ -56,6 +57,7 @@ impl Run {
             snapshot: None,
             reported,
             logged,
+            reader,
             log,
             touched,
             list,
@@ -88,6 +90,13 @@ impl Run {
                     self.ids.push(id);
                     self.touched.insert(id);
                 }
+                let loses_group = |id| {
+                    naive
+                        .objects
+                        .get(&id)
+                        .is_some_and(|now| now.drawable != self.naive.objects[&id].drawable)
+                };
+                self.touched.extend(self.naive.select(loses_group));
                 self.touched = self.naive.closure(std::mem::take(&mut self.touched), |id| {
                     self.naive.sources(id)
                 });
@@ -111,11 +120,9 @@ impl Run {
         }
     }
 
-    fn update(&mut self, empty_log: bool) {
-        let now = reads::view(&self.scene, &self.naive);
-        self.log.add(self.scene.update());
+    fn update(&mut self, is_read: bool, empty_log: bool) {
+        self.scene.update();
         let changes = self.scene.changes();
-        self.check_changes(changes, &self.reported, &now);
         let listed = changes
             .moved()
             .chain(changes.posed())
@@ -126,16 +133,39 @@ impl Run {
                 .all(|id| self.touched.contains(&id)),
             "{changes:?}"
         );
-        let has_failed = |id| matches!(self.naive.binder(id), Some(Binder { base: Base::Custom(_, none), .. }) if none.is_empty());
-        assert!(changes.failed().all(has_failed));
+        let has_failed = |id: &ObjectId| {
+            let binder = self
+                .naive
+                .objects
+                .get(id)
+                .and_then(|object| object.binder());
+            matches!(binder, Some(Binder { base: Base::Custom(_, none), .. }) if none.is_empty())
+        };
+        let placed = changes.moved().chain(changes.posed());
+        assert_eq!(
+            sorted(changes.failed()),
+            Vec::from_iter(placed.filter(has_failed).collect::<BTreeSet<_>>())
+        );
+        self.touched.clear();
+        if is_read {
+            self.read(empty_log);
+        }
+    }
+
+    fn read(&mut self, empty_log: bool) {
+        let now = reads::view(&self.scene, &self.naive);
+        let mut reader = std::mem::take(&mut self.reader);
+        let changes = reader.read(&self.scene);
+        self.check_changes(changes, &self.reported, &now);
+        self.log.add(changes);
+        assert!(reader.read(&self.scene).is_empty());
+        self.reader = reader;
         self.check_changes(self.log.changes(&self.scene), &self.logged, &now);
         if empty_log {
             self.log.clear();
             self.logged = now.clone();
         }
         self.reported = now;
-        self.touched.clear();
-        assert!(self.scene.clone().update().is_empty());
     }
 
     /// A renderer that has `old` and applies the changes must end up with `new`.
@@ -168,15 +198,22 @@ impl Run {
                 "{id} was posed"
             );
             assert!(
+                then.joints == now.joints || now.joints.is_empty() || is_in(&mut changes.skinned()),
+                "{id} was skinned"
+            );
+            assert!(
                 then.looks == now.looks || is_in(&mut changes.changed()),
                 "{id} has changed"
             );
         }
     }
 
-    fn roll_back(&mut self) {
+    fn roll_back(&mut self, by_assignment: bool) {
         if let Some((scene, naive)) = &self.snapshot {
-            self.scene.clone_from(scene);
+            match by_assignment {
+                true => self.scene = scene.clone(),
+                false => self.scene.clone_from(scene),
+            }
             self.naive = naive.clone();
             self.touched.extend(&self.ids);
             assert_eq!(reads::view(&self.scene, naive), reads::view(scene, naive));
@@ -219,11 +256,10 @@ impl Run {
                 Prefab::from_json(Prefab::of_object(&loaded, id).unwrap().to_json().unwrap())
                     .unwrap();
             let bases = |id| {
-                self.naive
-                    .binder(id)
-                    .into_iter()
-                    .flat_map(naive::base_anchors)
-                    .map(|anchor| anchor.object)
+                self.naive.objects[&id]
+                    .pulling()
+                    .iter()
+                    .map(|(anchor, _)| anchor.object)
                     .collect()
             };
             assert_eq!(
@@ -235,17 +271,14 @@ impl Run {
 
         assert_eq!(loaded.update().spawned().count(), loaded.len());
         self.scene = loaded;
-        self.reported = reads::view(&self.scene, &self.naive);
-        self.logged = self.reported.clone();
-        self.log.clear();
     }
 
     fn step(&mut self, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         match rng.u32(..60) {
-            0..=7 => self.update(rng.bool()),
+            0..=7 => self.update(rng.u32(..8) > 0, rng.bool()),
             8 => self.snapshot = Some((self.scene.clone(), self.naive.clone())),
-            9 => self.roll_back(),
+            9 => self.roll_back(rng.bool()),
             #[cfg(feature = "serde")]
             10 => self.save_and_load(rng.bool()),
             _ => {
@@ -303,15 +336,18 @@ fn config() -> ProptestConfig {
     }
 }
 
-proptest! {
-    #![proptest_config(config())]
-
-    #[test]
-    fn every_read_agrees_with_a_walk_up_the_ancestors(
-        idle in prop::sample::select(&[0, 0, 60, 125][..]),
-        steps in prop::collection::vec(any::<u64>().no_shrink(), 0..200),
-    ) {
+#[test]
+fn every_read_agrees_with_a_walk_up_the_ancestors() {
+    let idle = prop::sample::select(&[0, 0, 60, 125][..]);
+    let steps = prop::collection::vec(any::<u64>().no_shrink(), 0..200);
+    proptest!(config(), |(idle in idle, steps in steps)| {
         let mut run = Run::new(idle);
         steps.into_iter().for_each(|seed| run.step(seed));
-    }
+    });
+    let places = reads::PLACES.get();
+    println!("{places:?}");
+    assert!(
+        places.at_a_pole * 200 < places.checked,
+        "the model leaves too much open"
+    );
 }

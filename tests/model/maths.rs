@@ -1,10 +1,15 @@
 //! The ways to follow, worked out the slow way in `f64`.
 //!
-//! `None` means that the input is so near a tie or a collapse that rounding decides. Those have
-//! tests of their own.
+//! What is flat, mirrored or tied has its right answer here too. `None` is left for input within
+//! rounding of a pole, where the right answers on either side lie far apart.
 
 use bindery::glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, DVec4};
 use bindery::*;
+
+use crate::naive::{Naive, Object, index, rest_between, rest_scale};
+
+/// A sine or cosine this near to zero may be on the other side of it in `f32`.
+const NEAR_POLE: f64 = 5e-3;
 
 pub fn is_close(got: Affine3A, want: DAffine3) -> bool {
     let size = want
@@ -16,149 +21,343 @@ pub fn is_close(got: Affine3A, want: DAffine3) -> bool {
 
 /// `Some(true)` if it is plainly regular, and `Some(false)` if plainly singular.
 pub fn is_regular(matrix: DMat3) -> Option<bool> {
-    let size = [matrix.x_axis, matrix.y_axis, matrix.z_axis]
-        .map(DVec3::length)
-        .into_iter()
-        .fold(0.0, f64::max);
-    if size == 0.0 {
-        Some(false)
-    } else {
-        (matrix.determinant().abs() > 0.02 * size.powi(3)).then_some(true)
+    let lengths = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length);
+    if lengths.contains(&0.0) {
+        return Some(false);
     }
+    let size = lengths.into_iter().fold(0.0, f64::max);
+    (matrix.determinant().abs() > 0.02 * size.powi(3)).then_some(true)
 }
 
-fn rotation(matrix: DMat3) -> Option<DMat3> {
-    is_regular(matrix).filter(|&regular| regular)?;
-    let z = matrix.z_axis.normalize();
-    let y = matrix.y_axis.reject_from(z).normalize();
-    Some(DMat3::from_cols(y.cross(z), y, z))
+pub fn resized(matrix: DAffine3, factor: f64) -> DAffine3 {
+    matrix * DAffine3::from_scale(DVec3::splat(factor))
 }
 
-fn anchor(scene: &Scene, anchor: &Anchor) -> DAffine3 {
-    anchor
-        .bone
-        .clone()
-        .map_or_else(
-            || scene.world(anchor.object),
-            |bone| scene.bone_world(anchor.object, bone),
-        )
-        .unwrap()
-        .as_daffine3()
-}
-
-fn followed(scene: &Scene, on: &Anchor, follow: Follow) -> Option<DAffine3> {
-    let whole = anchor(scene, on);
-    let matrix3 = match follow {
-        Follow::Rigid => rotation(whole.matrix3)?,
-        Follow::Position => DMat3::IDENTITY,
-        Follow::Heading => {
-            let back = rotation(whole.matrix3)?.z_axis;
-            (back.y.abs() < 0.999).then(|| DMat3::from_rotation_y(back.x.atan2(back.z)))?
-        }
-        Follow::OwnerScale => {
-            let owner = scene.world(on.object).unwrap().as_daffine3().matrix3;
-            is_regular(owner)?;
-            let scale = DVec3::new(
-                owner.x_axis.length().copysign(owner.determinant()),
-                owner.y_axis.length(),
-                owner.z_axis.length(),
-            );
-            rotation(whole.matrix3)? * DMat3::from_diagonal(scale)
-        }
-        _ => whole.matrix3,
+/// The axes with Z along `z` and Y nearest to `y`. `Some(None)` if either has no length.
+fn axes(z: DVec3, y: DVec3) -> Option<Option<DMat3>> {
+    let (Some(z), Some(y)) = (z.try_normalize(), y.try_normalize()) else {
+        return Some(None);
     };
-    Some(DAffine3 { matrix3, ..whole })
+    let y = y.reject_from(z);
+    (y.length() > NEAR_POLE)
+        .then(|| Some(DMat3::from_cols(y.cross(z).normalize(), y.normalize(), z)))
 }
 
-fn blend(places: &[(DAffine3, f64)]) -> Option<DAffine3> {
-    let total: f64 = places.iter().map(|(_, weight)| weight).sum();
-    let (mut mean, mut quats) = (DAffine3::ZERO, Vec::new());
-    for &(place, weight) in places {
-        let turn = rotation(place.matrix3)?;
-        mean.translation += place.translation * (weight / total);
-        mean.matrix3 += turn.transpose() * place.matrix3 * (weight / total);
-        quats.push((DVec4::from(DQuat::from_mat3(&turn)), weight));
+/// One source of a blend.
+#[derive(Clone, Copy)]
+struct Pull {
+    place: DAffine3,
+    rotation: DMat3,
+    weight: f64,
+}
+
+impl Pull {
+    /// -1 if it mirrors, and 0 if it is too flat to tell.
+    fn side(&self) -> Option<f64> {
+        let width = self
+            .place
+            .x_axis
+            .normalize_or_zero()
+            .dot(self.rotation.x_axis);
+        match width.abs() {
+            ..2e-6 => Some(0.0),
+            1e-4.. => Some(width.signum()),
+            _ => None,
+        }
     }
-    // A mirrored place and a plain one can cancel, and leave an axis of rounding errors.
-    is_regular(mean.matrix3)?;
+}
+
+/// Reads anchors from the scene, where they are checked on their own, since rounding grows fast
+/// through aims and blends. With `unflattened`, it works out where they would be at no scale of zero.
+#[derive(Clone, Copy)]
+pub struct Eye<'a> {
+    pub scene: &'a Scene,
+    pub naive: &'a Naive,
+    pub unflattened: bool,
+}
+
+impl<'a> Eye<'a> {
+    pub fn new(scene: &'a Scene, naive: &'a Naive) -> Self {
+        Self {
+            scene,
+            naive,
+            unflattened: false,
+        }
+    }
+
+    pub fn at(self, id: ObjectId, bone: Option<usize>) -> Option<DAffine3> {
+        match bone {
+            None if self.unflattened => self.place(&self.naive.objects[&id]),
+            Some(bone) if self.unflattened => self.bone(id, bone),
+            None => Some(self.scene.world(id).unwrap().as_daffine3()),
+            Some(bone) => Some(self.scene.bone_world(id, bone).unwrap().as_daffine3()),
+        }
+    }
+
+    /// One step: from the bone's parent, its object or its wearer.
+    pub fn bone(self, id: ObjectId, bone: usize) -> Option<DAffine3> {
+        let object = &self.naive.objects[&id];
+        let parent = self.naive.skeleton(id)?.parent(bone);
+        let Some(posed) = object.pose.get(bone) else {
+            let offset = Affine3A::from(crate::common::calls::turned()).as_daffine3();
+            return Some(self.at(id, parent)? * offset);
+        };
+        if let Some((wearer, theirs, offset)) = self.naive.worn_on(id, bone) {
+            let fit = object
+                .fit
+                .get(bone)
+                .copied()
+                .unwrap_or(Some(DAffine3::IDENTITY))?;
+            return Some(self.at(wearer, Some(theirs))? * offset * fit);
+        }
+        let above = parent.filter(|_| !object.in_model_space[bone]);
+        Some(self.at(id, above)? * posed.matrix(self.unflattened)?)
+    }
+
+    /// The rotation in what `read` gives, also if a scale of zero has wiped it out.
+    pub fn rotation(self, read: impl Fn(Self) -> Option<DAffine3>) -> Option<DMat3> {
+        let matrix = read(self)?;
+        axes(matrix.z_axis, matrix.y_axis)?.or_else(|| {
+            let matrix = read(Self {
+                unflattened: true,
+                ..self
+            })?;
+            axes(matrix.z_axis, matrix.y_axis)?
+        })
+    }
+
+    fn followed(self, binder: &Binder, on: &Anchor) -> Option<DAffine3> {
+        let mut whole = self.at(on.object, index(on))?;
+        let skeleton = self.naive.skeleton(on.object);
+        if let Some(BoneRef::Index(bone)) = binder.moved_by {
+            whole = self.at(on.object, Some(bone))?
+                * rest_between(skeleton?, bone, index(on)).inverse();
+        }
+        let rotation = || {
+            let unflattened = || self.rotation(|eye| eye.at(on.object, index(on)));
+            axes(whole.z_axis, whole.y_axis)?.or_else(unflattened)
+        };
+        let matrix3 = match (binder.follow, index(on)) {
+            (Follow::TrueSize, Some(bone)) => whole.matrix3 / rest_scale(skeleton?, bone),
+            (Follow::Rigid, _) => rotation()?,
+            (Follow::Position, _) => DMat3::IDENTITY,
+            (Follow::Heading, _) => {
+                let back = rotation()?.z_axis;
+                (back.x.hypot(back.z) > NEAR_POLE)
+                    .then(|| DMat3::from_rotation_y(back.x.atan2(back.z)))?
+            }
+            (Follow::OwnerScale, _) => {
+                let owner = self.at(on.object, None)?.matrix3;
+                let mut scale =
+                    DVec3::from([owner.x_axis, owner.y_axis, owner.z_axis].map(DVec3::length));
+                if owner.determinant() < -1e-5 * scale.element_product() {
+                    scale.x = -scale.x;
+                }
+                rotation()? * DMat3::from_diagonal(scale)
+            }
+            _ => whole.matrix3,
+        };
+        Some(DAffine3 { matrix3, ..whole })
+    }
+
+    /// Where one source of the object's blend would put its frame.
+    pub fn source(self, object: &Object, source: &BlendSource) -> Option<DAffine3> {
+        let on = match source.is_gone() {
+            true => self.bearer(object)?,
+            false => self.followed(object.binder()?, &source.anchor)?,
+        };
+        Some(on * source.offset.as_daffine3())
+    }
+
+    pub fn bearer(self, object: &Object) -> Option<DAffine3> {
+        self.blend(object, object.bears.iter().copied())
+    }
+
+    fn blend(self, object: &Object, weights: impl Iterator<Item = f32>) -> Option<DAffine3> {
+        let weighted: Vec<_> = object
+            .blend()
+            .iter()
+            .zip(weights)
+            .filter(|(_, weight)| *weight > 0.0)
+            .collect();
+        match weighted[..] {
+            [] => return Some(DAffine3::IDENTITY),
+            [(only, _)] => return self.source(object, only),
+            _ => {}
+        }
+        let pull = |(source, weight): (&BlendSource, f32)| {
+            Some(Pull {
+                place: self.source(object, source)?,
+                rotation: self.rotation(|eye| eye.source(object, source))?,
+                weight: weight.into(),
+            })
+        };
+        mean(weighted.into_iter().map(pull).collect::<Option<_>>()?)
+    }
+
+    pub fn frame(self, object: &Object) -> Option<DAffine3> {
+        let Some(binder) = object.binder() else {
+            return Some(DAffine3::IDENTITY);
+        };
+        match &binder.base {
+            Base::Anchor(anchor) => self.followed(binder, anchor),
+            Base::Blend(sources) => self.blend(object, sources.iter().map(|source| source.weight)),
+            Base::Custom(rule, anchors) if !anchors.is_empty() => {
+                let followed = anchors
+                    .iter()
+                    .map(|on| Some(self.followed(binder, on)?.as_affine3a()));
+                Some(
+                    rule.frame(&followed.collect::<Option<Vec<_>>>()?)
+                        .as_daffine3(),
+                )
+            }
+            _ => Some(DAffine3::IDENTITY),
+        }
+    }
+
+    pub fn place(self, object: &Object) -> Option<DAffine3> {
+        let unaimed = |eye: Self| Some(eye.frame(object)? * object.local.matrix(eye.unflattened)?);
+        let world = unaimed(self)?;
+        let Some(aim) = object.binder().and_then(|binder| binder.aim.as_ref()) else {
+            return Some(world);
+        };
+        let offset =
+            self.at(aim.target.object, index(&aim.target))?.translation - world.translation;
+        if offset == DVec3::ZERO {
+            return Some(world);
+        }
+        (offset.length() > NEAR_POLE * (1.0 + world.translation.length())).then_some(())?;
+
+        let front = object
+            .skeleton
+            .as_ref()
+            .map_or(glam::Vec3::NEG_Z, Skeleton::front);
+        let axis = aim.axis.unwrap_or(front).as_dvec3();
+        let top = if axis.y == 0.0 { DVec3::Y } else { DVec3::Z };
+        let own_axes = |matrix: DAffine3| axes(matrix.matrix3 * axis, matrix.matrix3 * top);
+        let shape = match own_axes(world)? {
+            Some(_) => world,
+            None => unaimed(Self {
+                unflattened: true,
+                ..self
+            })?,
+        };
+        let own = own_axes(shape)??;
+        let up = match aim.up {
+            Up::Own => shape.matrix3 * top,
+            Up::World(up) => up.as_dvec3(),
+            _ => {
+                (own.z_axis.dot(offset.normalize()) > NEAR_POLE - 1.0).then_some(())?;
+                DQuat::from_rotation_arc(own.z_axis, offset.normalize()) * own.y_axis
+            }
+        };
+        let turn = axes(offset, up)?? * own.transpose();
+        Some(DAffine3 {
+            matrix3: turn * world.matrix3,
+            ..world
+        })
+    }
+}
+
+fn mean(mut pulls: Vec<Pull>) -> Option<DAffine3> {
+    agree_on_mirror(&mut pulls)?;
+    let total: f64 = pulls.iter().map(|pull| pull.weight).sum();
+    let mut mean = DAffine3::ZERO;
+    for pull in &pulls {
+        mean.translation += pull.place.translation * (pull.weight / total);
+        mean.matrix3 += pull.rotation.transpose() * pull.place.matrix3 * (pull.weight / total);
+    }
+    let quats: Vec<_> = pulls
+        .iter()
+        .map(|pull| DVec4::from(DQuat::from_mat3(&pull.rotation)))
+        .collect();
+    let weights: Vec<_> = pulls.iter().map(|pull| pull.weight).collect();
+    let signs = signs(&quats, &weights)?;
+    let terms = || (0..quats.len()).map(|index| (quats[index], weights[index] * signs[index]));
+    let rough = terms()
+        .map(|(quat, share)| quat * share)
+        .sum::<DVec4>()
+        .normalize();
+    let even: DVec4 = terms()
+        .map(|(quat, share)| quat * share / (2.0 + quat.dot(rough).abs()))
+        .sum();
+    mean.matrix3 = DMat3::from_quat(DQuat::from_vec4(even.normalize())) * mean.matrix3;
+    Some(mean)
+}
+
+fn agree_on_mirror(pulls: &mut [Pull]) -> Option<()> {
+    let sides = pulls.iter().map(Pull::side).collect::<Option<Vec<_>>>()?;
+    let lead: f64 = pulls
+        .iter()
+        .zip(&sides)
+        .map(|(pull, side)| pull.weight * side)
+        .sum();
+    let loser = if lead < 0.0 { 1.0 } else { -1.0 };
+    let others = pulls.iter().zip(&sides).filter(|(_, side)| **side != loser);
+    let winners: Vec<_> = others
+        .map(|(pull, _)| DQuat::from_mat3(&pull.rotation))
+        .collect();
+    for (pull, _) in pulls
+        .iter_mut()
+        .zip(sides)
+        .filter(|(_, side)| *side == loser)
+    {
+        let choices = DVec3::AXES.map(|axis| {
+            let flip = DMat3::from_diagonal(1.0 - 2.0 * axis);
+            let rotation = pull.rotation * flip * DMat3::from_diagonal(DVec3::new(-1.0, 1.0, 1.0));
+            Pull {
+                place: pull.place * DAffine3::from_mat3(flip),
+                rotation,
+                ..*pull
+            }
+        });
+        let is_in_line = |choice: &&Pull| {
+            let own = DQuat::from_mat3(&choice.rotation);
+            winners
+                .iter()
+                .any(|winner| winner.angle_between(own) < 60f64.to_radians())
+        };
+        *pull = *choices.iter().find(is_in_line).unwrap_or(&choices[0]);
+    }
+    Some(())
+}
+
+/// Tries every choice of signs for one that suits all pairs. Without one, the others vote on each.
+fn signs(quats: &[DVec4], weights: &[f64]) -> Option<Vec<f64>> {
+    let all = || 0..quats.len();
+    let pairs = || all().flat_map(|a| all().map(move |b| (a, b)));
+    pairs()
+        .all(|(a, b)| quats[a].dot(quats[b]).abs() > NEAR_POLE)
+        .then_some(())?;
+    let choice = |bits: usize| {
+        Vec::from_iter(all().map(|index| if bits >> index & 1 == 1 { -1.0 } else { 1.0 }))
+    };
+    let suits =
+        |signs: &Vec<f64>| pairs().all(|(a, b)| signs[a] * signs[b] * quats[a].dot(quats[b]) > 0.0);
+    if let Some(signs) = (0..1 << quats.len()).map(choice).find(suits) {
+        return Some(signs);
+    }
+    // The library leans each quaternion a little, and the votes are steep enough for that to show.
+    let line = DVec4::new(0.13, 0.27, 0.53, 0.79);
+    let quats: Vec<_> = quats
+        .iter()
+        .map(|&quat| quat + line * (2e-3 * quat.dot(line)))
+        .collect();
     // Power iteration, which settles only if one eigenvalue stands out.
     let step = |v: DVec4| {
-        quats
-            .iter()
-            .map(|&(q, weight)| q * q.dot(v) * weight)
+        all()
+            .map(|a| quats[a] * quats[a].dot(v) * weights[a])
             .sum::<DVec4>()
             .normalize()
     };
-    let ends = DVec4::AXES.map(|axis| (0..200).fold(axis + 0.1, |v, _| step(v)));
-    let a = ends[0];
+    let ends = DVec4::AXES.map(|axis| (0..2000).fold(axis + 0.1, |v, _| step(v)));
     ends.iter()
-        .all(|end| a.dot(*end).abs() > 1.0 - 1e-10)
-        .then(|| DAffine3 {
-            matrix3: DMat3::from_quat(DQuat::from_vec4(a)) * mean.matrix3,
-            ..mean
-        })
-}
-
-pub fn frame(scene: &Scene, binder: &Binder) -> Option<DAffine3> {
-    let followed = |anchor| followed(scene, anchor, binder.follow);
-    match &binder.base {
-        Base::Anchor(anchor) => followed(anchor),
-        Base::Blend(sources) => {
-            let place = |source: &'_ BlendSource| {
-                Some((
-                    self::followed(scene, &source.anchor, binder.follow)?
-                        * source.offset.as_daffine3(),
-                    source.weight.into(),
-                ))
-            };
-            blend(
-                &sources
-                    .iter()
-                    .filter(|source| source.weight > 0.0)
-                    .map(place)
-                    .collect::<Option<Vec<_>>>()?,
-            )
-        }
-        Base::Custom(rule, anchors) if !anchors.is_empty() => Some(
-            rule.frame(
-                &anchors
-                    .iter()
-                    .map(|on| anchor(scene, on).as_affine3a())
-                    .collect::<Vec<_>>(),
-            )
-            .as_daffine3(),
-        ),
-        _ => Some(DAffine3::IDENTITY),
-    }
-}
-
-pub fn place(scene: &Scene, binder: &Binder, local: Affine3A) -> Option<DAffine3> {
-    let world = frame(scene, binder)? * local.as_daffine3();
-    let Some(aim) = &binder.aim else {
-        return Some(world);
-    };
-    is_regular(world.matrix3).filter(|&regular| regular)?;
-    let offset = anchor(scene, &aim.target).translation - world.translation;
-    let (from, to) = (
-        (world.matrix3 * aim.axis.as_dvec3()).normalize(),
-        offset.normalize(),
-    );
-    (offset.length() > 0.01 * (1.0 + world.translation.length()) && from.dot(to) > -0.99)
+        .all(|end| ends[0].dot(*end).abs() > 1.0 - 1e-10)
         .then_some(())?;
-    let mut turn = DQuat::from_rotation_arc(from, to);
-    if let Some(up) = aim.up {
-        let own = turn
-            * if aim.axis.y != 0.0 {
-                world.matrix3.z_axis
-            } else {
-                world.matrix3.y_axis
-            };
-        let [own, up] = [own, up.as_dvec3()].map(|direction| direction.normalize().reject_from(to));
-        (up.length() > 0.05).then_some(())?;
-        turn = DQuat::from_axis_angle(to, own.cross(up).dot(to).atan2(own.dot(up))) * turn;
-    }
-    Some(DAffine3 {
-        matrix3: DMat3::from_quat(turn) * world.matrix3,
-        ..world
-    })
+    let sign = |a: usize| {
+        let vote = |b: usize| weights[b] * quats[b].dot(ends[0]) * quats[b].dot(quats[a]);
+        let votes = || all().filter(|&b| b != a).map(vote);
+        votes().sum::<f64>() / votes().map(f64::abs).sum::<f64>()
+    };
+    Some(all().map(sign).collect())
 }

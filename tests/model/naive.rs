@@ -2,25 +2,124 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bindery::glam::{Affine3A, DAffine3, Vec4};
+use bindery::glam::{Affine3A, DAffine3, DMat3};
 use bindery::*;
 
-use crate::common::calls::{CHANNELS, Load, Mask, Value};
+use crate::common::calls::{CHANNELS, KINDS, Load, Mask, Value};
+use crate::maths::{is_regular, resized};
+
+/// The own transform of an object or a bone.
+#[derive(Clone, Copy)]
+pub enum Own {
+    Written(Transform),
+    Matrix(DAffine3),
+}
+
+impl Own {
+    /// `None` for a flat matrix that is to be unflattened: it has no one rotation.
+    pub fn matrix(self, unflattened: bool) -> Option<DAffine3> {
+        match self {
+            Self::Written(Transform {
+                translation,
+                rotation,
+                scale,
+            }) => {
+                let restore = |scale: f32| {
+                    if unflattened && scale.abs() < 1e-6 {
+                        scale.signum()
+                    } else {
+                        scale
+                    }
+                };
+                let (scale, rotation) = (
+                    scale.map(restore).as_dvec3(),
+                    rotation.as_dquat().normalize(),
+                );
+                Some(DAffine3::from_scale_rotation_translation(
+                    scale,
+                    rotation,
+                    translation.into(),
+                ))
+            }
+            Self::Matrix(matrix) => {
+                (!unflattened || is_regular(matrix.matrix3) == Some(true)).then_some(matrix)
+            }
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Object {
     pub age: usize,
-    pub local: Affine3A,
+    pub local: Own,
     /// With bones by index, and what it carries.
     pub binder: Option<(Binder, Mask)>,
+    /// For each source of a blend, its weight in what those that are gone ride on.
+    pub bears: Vec<f32>,
+    /// For each bone of clothing that was put on in place; `None` where rounding decides.
+    pub fit: Vec<Option<DAffine3>>,
     /// By channel: the channel binder's source, and whether it lasts.
     pub lent: [Option<(ObjectId, bool)>; CHANNELS],
     pub flags: [Option<bool>; 32],
-    pub values: [Option<Value>; 4],
+    pub values: [Option<Value>; KINDS],
     pub skeleton: Option<Skeleton>,
-    /// Each bone's matrix, and whether that is in model space.
-    pub pose: Vec<(DAffine3, bool)>,
+    pub pose: Vec<Own>,
+    pub in_model_space: Vec<bool>,
     pub drawable: Option<Drawable>,
+    pub skin: Option<Skin>,
+}
+
+impl Object {
+    pub fn new(age: usize, local: Own) -> Self {
+        Self {
+            age,
+            local,
+            binder: None,
+            bears: Vec::new(),
+            fit: Vec::new(),
+            lent: [None; CHANNELS],
+            flags: [None; 32],
+            values: [None; KINDS],
+            skeleton: None,
+            pose: Vec::new(),
+            in_model_space: Vec::new(),
+            drawable: None,
+            skin: None,
+        }
+    }
+
+    pub fn binder(&self) -> Option<&Binder> {
+        self.binder.as_ref().map(|(binder, _)| binder)
+    }
+
+    pub fn blend(&self) -> &[BlendSource] {
+        match self.binder().map(|binder| &binder.base) {
+            Some(Base::Blend(sources)) => sources,
+            _ => &[],
+        }
+    }
+
+    /// The anchors that have a say in its frame, with their weights and what they bear.
+    pub fn pulling(&self) -> Vec<(&Anchor, [f32; 2])> {
+        if self.blend().is_empty() {
+            let anchors = self.binder().into_iter().flat_map(base_anchors);
+            return anchors.map(|anchor| (anchor, [1.0; 2])).collect();
+        }
+        let has_riders = self
+            .blend()
+            .iter()
+            .any(|source| source.is_gone() && source.weight > 0.0);
+        let here = self
+            .blend()
+            .iter()
+            .zip(&self.bears)
+            .filter(|(source, _)| !source.is_gone());
+        let pulling =
+            here.filter(|(source, bears)| source.weight > 0.0 || has_riders && **bears > 0.0);
+        pulling
+            .map(|(source, &bears)| (&source.anchor, [source.weight, bears]))
+            .collect()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -50,16 +149,44 @@ pub fn index(anchor: &Anchor) -> Option<usize> {
 pub fn counterpart(from: &Skeleton, bone: usize, to: &Skeleton) -> Option<usize> {
     let name = &from.names()[bone];
     let same_place = (to.names().get(bone) == Some(name)).then_some(bone);
-    from.find(name).and(to.find(name)).ok().or(same_place)
+    let mut aliases = from.aliases().filter(|&(_, aliased)| aliased == bone);
+    let by_alias = aliases.find_map(|(alias, _)| to.find(alias).ok());
+    by_alias
+        .or(from.find(name).and(to.find(name)).ok())
+        .or(same_place)
 }
 
 pub fn shared(own: &Skeleton, bone: usize, wearer: &Skeleton) -> Option<usize> {
     counterpart(own, bone, wearer).filter(|&theirs| theirs < wearer.bone_count())
 }
 
+/// A bone or socket, and the bones above it.
+pub fn upward(skeleton: &Skeleton, bone: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(bone), |&bone| skeleton.parent(bone))
+}
+
+pub fn rest_between(skeleton: &Skeleton, bone: usize, above: Option<usize>) -> DAffine3 {
+    let between = upward(skeleton, bone).take_while(|&bone| Some(bone) != above);
+    let rests = between.filter_map(|bone| skeleton.rest_pose().get(bone));
+    rests.fold(DAffine3::IDENTITY, |below, &rest| {
+        Affine3A::from(rest).as_daffine3() * below
+    })
+}
+
+pub fn rest_scale(skeleton: &Skeleton, bone: usize) -> f64 {
+    DMat3::determinant(&rest_between(skeleton, bone, None).matrix3)
+        .abs()
+        .cbrt()
+}
+
+/// The wearer's bone, unless the match is only between the bones that hold the two rigs.
+pub fn shared_body_part(own: &Skeleton, bone: usize, wearer: &Skeleton) -> Option<usize> {
+    shared(own, bone, wearer).filter(|_| own.names()[bone] != "Armature")
+}
+
 impl Naive {
     pub fn binder(&self, id: ObjectId) -> Option<&Binder> {
-        self.objects[&id].binder.as_ref().map(|(binder, _)| binder)
+        self.objects[&id].binder()
     }
 
     pub fn skeleton(&self, id: ObjectId) -> Option<&Skeleton> {
@@ -112,22 +239,21 @@ impl Naive {
     pub fn inflow(&self, id: ObjectId, channel: usize) -> Option<ObjectId> {
         let object = &self.objects[&id];
         let placed = || {
-            let (binder, _) = object
+            object
                 .binder
                 .as_ref()
                 .filter(|(_, mask)| mask >> channel & 1 == 1)?;
-            let Base::Blend(sources) = &binder.base else {
-                return base_anchors(binder).first().map(|anchor| anchor.object);
-            };
-            let most = sources
+            let pulling = object.pulling();
+            if object.blend().is_empty() {
+                return pulling.first().map(|(anchor, _)| anchor.object);
+            }
+            let is_heaviest =
+                |(_, weights): &&(_, [f32; 2])| pulling.iter().all(|(_, other)| other <= weights);
+            let heaviest = pulling
                 .iter()
-                .map(|source| source.weight)
-                .fold(0.0, f32::max);
-            sources
-                .iter()
-                .filter(|source| source.weight == most)
-                .map(|source| source.anchor.object)
-                .min_by_key(|id| self.objects[id].age)
+                .filter(is_heaviest)
+                .map(|(anchor, _)| anchor.object);
+            heaviest.min_by_key(|id| self.objects[id].age)
         };
         object.lent[channel]
             .map(|(source, _)| source)
@@ -156,82 +282,68 @@ impl Naive {
             (Value::Distance(a), Some(Value::Distance(b))) if a.limit() >= b.limit() => {
                 return inherited;
             }
-            (Value::Clip(a), Some(Value::Clip(b))) => {
+            (Value::WorldClip(a), Some(Value::WorldClip(b))) => {
                 match (Rect {
                     min: a.0.min.max(b.0.min),
                     max: a.0.max.min(b.0.max),
                 }) {
                     both if both == b.0 => return inherited,
-                    both => Value::Clip(ClipRect(both)),
+                    both => Value::WorldClip(WorldClipRect(both)),
                 }
             }
-            (Value::Material(a), Some(Value::Material(b))) => {
-                let tint: Vec4 = a.tint * b.tint;
-                Value::Material(Material {
-                    texture: a.texture.or(b.texture),
-                    roughness: a.roughness.or(b.roughness),
-                    tint,
-                    ..a
-                })
-            }
+            (Value::Material(a), Some(Value::Material(b))) => Value::Material(Material {
+                texture: a.texture.or(b.texture),
+                roughness: a.roughness.or(b.roughness),
+                ..a
+            }),
+            (Value::Tint(a), Some(Value::Tint(b))) => Value::Tint(Tint {
+                color: a.color * b.color,
+                opacity: a.opacity * b.opacity,
+            }),
             _ => own,
         };
         Some((mixed, id))
     }
 
-    /// A binder that does more than multiply is checked on its own, from the scene's anchors, since
-    /// rounding grows fast through aims and blends. Here the walk starts from its result.
-    pub fn world(&self, scene: &Scene, id: ObjectId) -> DAffine3 {
-        let local = self.objects[&id].local.as_daffine3();
-        match self.binder(id) {
-            None => local,
-            Some(Binder {
-                base: Base::Anchor(anchor),
-                follow: Follow::Whole,
-                aim: None,
-                ..
-            }) => {
-                index(anchor).map_or_else(
-                    || self.world(scene, anchor.object),
-                    |bone| self.bone(scene, anchor.object, bone),
-                ) * local
-            }
-            Some(_) => scene.world(id).unwrap().as_daffine3(),
-        }
-    }
-
-    pub fn worn_on(&self, id: ObjectId, bone: usize) -> Option<(ObjectId, usize)> {
-        let wearer = self
-            .binder(id)
-            .filter(|binder| binder.shares_pose)?
-            .anchors()
-            .next()?
-            .object;
-        Some((
-            wearer,
-            shared(self.skeleton(id)?, bone, self.skeleton(wearer)?)?,
-        ))
-    }
-
-    pub fn bone(&self, scene: &Scene, id: ObjectId, bone: usize) -> DAffine3 {
-        let (object, skeleton) = (&self.objects[&id], self.skeleton(id).unwrap());
-        let socket = || {
-            (
-                Affine3A::from(
-                    crate::common::at(0.5, 0.4, 0.0).with_rotation(crate::common::rz(40.0)),
-                )
-                .as_daffine3(),
-                false,
-            )
+    /// The wearer, the bone that a bone of clothing stands on, and its offset there before any fit.
+    pub fn worn_on(&self, id: ObjectId, bone: usize) -> Option<(ObjectId, usize, DAffine3)> {
+        let binder = self.binder(id).filter(|binder| binder.shares_pose)?;
+        let wearer = binder.anchors().next()?.object;
+        let (own, theirs) = (self.skeleton(id)?, self.skeleton(wearer)?);
+        let is_part = |&bone: &usize| shared_body_part(own, bone, theirs).is_some();
+        let carrier = || {
+            upward(own, bone)
+                .all(|above| !is_part(&above))
+                .then_some(())?;
+            let steps_up = |below| upward(own, below).position(|above| above == bone);
+            let below = (0..own.bone_count())
+                .filter(is_part)
+                .filter(|&below| steps_up(below).is_some());
+            below.min_by_key(|&below| (steps_up(below), &own.names()[below]))
         };
-        let (matrix, in_model_space) = object.pose.get(bone).copied().unwrap_or_else(socket);
-        match (
-            self.worn_on(id, bone).filter(|_| bone < object.pose.len()),
-            skeleton.parent(bone),
-        ) {
-            (Some((wearer, theirs)), _) => self.bone(scene, wearer, theirs),
-            (None, Some(parent)) if !in_model_space => self.bone(scene, id, parent) * matrix,
-            _ => self.world(scene, id) * matrix,
-        }
+        let by_name = shared(own, bone, theirs).map(|_| bone).or_else(carrier)?;
+        let on = shared(own, by_name, theirs)?;
+        let units = match binder.follow {
+            Follow::TrueSize => rest_scale(own, by_name) / rest_scale(theirs, on),
+            _ => 1.0,
+        };
+        let offset =
+            resized(DAffine3::IDENTITY, units) * rest_between(own, by_name, Some(bone)).inverse();
+        Some((wearer, on, offset))
+    }
+
+    /// The object whose pose deforms this one's skin.
+    pub fn poser(&self, id: ObjectId) -> Option<ObjectId> {
+        let under = match self.binder(id) {
+            Some(Binder {
+                base: Base::Anchor(Anchor { object, bone: None }),
+                moved_by: None,
+                ..
+            }) => Some(*object),
+            _ => None,
+        };
+        [id].into_iter()
+            .chain(under)
+            .find(|&id| self.skeleton(id).is_some())
     }
 }

@@ -88,7 +88,6 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
     let shared = Material {
         shader: Some(Handle(1)),
         texture: Some(Handle(2)),
-        tint: Vec4::splat(0.5),
         ..Material::EMPTY
     };
     scene.set_attribute(body, shared)?;
@@ -96,7 +95,6 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
         head,
         Material {
             texture: Some(Handle(3)),
-            tint: Vec4::splat(0.5),
             ..Material::EMPTY
         },
     )?;
@@ -105,7 +103,7 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
         scene.attribute(head)?,
         Some(Material {
             texture: Some(Handle(3)),
-            tint: Vec4::splat(0.25),
+
             ..shared
         })
     );
@@ -113,7 +111,7 @@ fn a_material_is_carried_on_request_and_field_by_field() -> Test {
         scene.set_attribute(
             head,
             Material {
-                tint: Vec4::NAN,
+                color: Some(Vec4::NAN),
                 ..shared
             },
         ),
@@ -153,9 +151,6 @@ fn clip_rectangles_intersect() -> Test {
     let list = attach(&mut scene, Binder::to(window), ORIGIN);
     scene.set_attribute(window, ClipRect(Rect::from_xywh(0.0, 0.0, 10.0, 10.0)))?;
     scene.set_attribute(list, ClipRect(Rect::from_xywh(5.0, -5.0, 10.0, 10.0)))?;
-    assert_eq!(
-        scene.attribute(list)?,
-        Some(ClipRect(Rect::from_xywh(5.0, 0.0, 5.0, 5.0)))
-    );
+    assert_eq!(scene.clip(list)?, Some(Rect::from_xywh(5.0, 0.0, 5.0, 5.0)));
     Ok(())
 }

@@ -1,0 +1,51 @@
+//! The clip of each item, worked out once for each object that sets one.
+
+use rustc_hash::FxHashMap;
+
+use crate::scene::Scene;
+use crate::values::id::Slot;
+use crate::values::rect::Rect;
+
+#[derive(Clone, Default)]
+pub(super) struct Clips {
+    /// For each setter met in this build: its clip in the world, within all those around it.
+    known: FxHashMap<Slot, Rect>,
+    /// Items of one window mostly come together.
+    last: Option<(Slot, Rect)>,
+    unknown: Vec<Slot>,
+}
+
+impl Clips {
+    pub fn begin(&mut self) {
+        self.known.clear();
+        self.last = None;
+    }
+
+    #[inline]
+    pub fn of_setter(&mut self, scene: &Scene, setter: Slot) -> Rect {
+        match self.last {
+            Some((last, clip)) if last == setter => clip,
+            _ => {
+                let clip = self.look_up(scene, setter);
+                self.last = Some((setter, clip));
+                clip
+            }
+        }
+    }
+
+    fn look_up(&mut self, scene: &Scene, setter: Slot) -> Rect {
+        let mut clip = Rect::EVERYWHERE;
+        for outer in std::iter::successors(Some(setter), |&inner| scene.outer_clip_setter(inner)) {
+            if let Some(&known) = self.known.get(&outer) {
+                clip = known;
+                break;
+            }
+            self.unknown.push(outer);
+        }
+        while let Some(inner) = self.unknown.pop() {
+            clip = clip.intersection(scene.own_clip(inner));
+            self.known.insert(inner, clip);
+        }
+        clip
+    }
+}

@@ -1,0 +1,117 @@
+//! What objects draw, in which sort group, and within which clip.
+
+use super::Scene;
+use crate::values::attribute::AttributeKey;
+use crate::values::drawable::Drawable;
+use crate::values::error::{Error, Result};
+use crate::values::id::{ObjectId, Slot};
+use crate::values::rect::{ClipRect, Rect, WorldClipRect};
+
+/// # Drawables
+impl Scene {
+    /// Makes the object drawn, or with `None` not drawn. Fails if the rectangle is not finite, if the
+    /// group is not in the scene, or if it is inside this object's own. A group of the object itself
+    /// counts as none. O(1), or for an object that leads a group, the groups around its new one.
+    pub fn set_drawable(
+        &mut self,
+        object: ObjectId,
+        drawable: impl Into<Option<Drawable>>,
+    ) -> Result<()> {
+        let slot = self.slots.find(object)?;
+        let drawable = drawable.into();
+        let rect = drawable.and_then(|drawable| drawable.rect);
+        if rect.is_some_and(|rect| !rect.is_finite()) {
+            return Err(Error::not_finite(object, "the rectangle"));
+        }
+        let leader = drawable
+            .and_then(|drawable| drawable.group)
+            .filter(|&leader| leader != object);
+        let leader = leader.map(|leader| self.slots.find(leader)).transpose()?;
+        if leader != self.leader_of(slot) {
+            self.refuse_group_cycle(slot, leader)?;
+            self.groups.set_sources(slot, leader);
+        }
+        match drawable {
+            Some(drawable) => self.drawables.insert(slot, drawable),
+            None => _ = self.drawables.remove(slot),
+        }
+        self.next.changed.insert(slot);
+        Ok(())
+    }
+
+    /// What the object draws. A group that has been despawned reads as none.
+    pub fn drawable(&self, object: ObjectId) -> Result<Option<Drawable>> {
+        Ok(self.drawables.get(self.slots.find(object)?).copied())
+    }
+
+    /// The rectangle in world X and Y that the object is drawn within: where all of its
+    /// [`ClipRect`]s and [`WorldClipRect`]s overlap. A clip that is turned counts with its bounds.
+    /// Costs a read for each.
+    pub fn clip(&self, object: ObjectId) -> Result<Option<Rect>> {
+        let nearest = self.clip_setter(self.slots.find(object)?);
+        let setters = std::iter::successors(nearest, |&setter| self.outer_clip_setter(setter));
+        let moving = setters.map(|setter| self.own_clip(setter));
+        let fixed = self.attribute::<WorldClipRect>(object)?.map(|clip| clip.0);
+        Ok(moving.chain(fixed).reduce(Rect::intersection))
+    }
+
+    /// The object whose [`ClipRect`] this one has, perhaps itself.
+    #[inline]
+    fn clip_setter(&self, slot: Slot) -> Option<Slot> {
+        Some(self.supplied::<ClipRect>(slot)?.0)
+    }
+
+    /// The object whose [`ClipRect`] is the next around that of `setter`.
+    pub(crate) fn outer_clip_setter(&self, setter: Slot) -> Option<Slot> {
+        self.clip_setter(
+            self.graph
+                .attribute_source(setter, &AttributeKey::of::<ClipRect>())?,
+        )
+    }
+
+    /// The bounds in the world of the [`ClipRect`] that an object sets. Empty if they overflow.
+    pub(crate) fn own_clip(&self, setter: Slot) -> Rect {
+        let clips = self.attributes.column::<ClipRect>();
+        let clip = clips
+            .and_then(|clips| clips.own(setter))
+            .filter(|clip| !clip.0.is_empty());
+        let bounds = clip.map(|clip| {
+            clip.0
+                .bounds_at(&self.transforms.world(&self.graph, setter))
+        });
+        bounds
+            .filter(|bounds| bounds.is_finite())
+            .unwrap_or(Rect::EMPTY)
+    }
+
+    /// The other object in whose sort group this one is.
+    #[inline]
+    pub(crate) fn leader_of(&self, slot: Slot) -> Option<Slot> {
+        self.groups.sources(slot).next()
+    }
+
+    fn refuse_group_cycle(&self, slot: Slot, leader: Option<Slot>) -> Result<()> {
+        let around = || std::iter::successors(leader, |&inner| self.leader_of(inner));
+        if !self.groups.has_dependents(slot) || around().all(|outer| outer != slot) {
+            return Ok(());
+        }
+        let between = around().take_while(|&outer| outer != slot);
+        let path = [slot].into_iter().chain(between).chain([slot]);
+        Err(Error::GroupCycle {
+            path: path.map(|slot| self.slots.id(slot)).collect(),
+        })
+    }
+
+    /// For an object that is despawned: it leaves its group, and its own members stand alone.
+    #[inline(never)]
+    pub(super) fn leave_groups(&mut self, slot: Slot) {
+        self.groups.set_sources(slot, []);
+        while let Some(member) = { self.groups.dependents(slot).next() } {
+            self.groups.set_sources(member, []);
+            if let Some(drawable) = self.drawables.get_mut(member) {
+                drawable.group = None;
+            }
+            self.next.changed.insert(member);
+        }
+    }
+}

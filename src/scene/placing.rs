@@ -1,0 +1,307 @@
+//! From a binder as the user wrote it to the form in which it is stored.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::Scene;
+use crate::graph::{Grip, Placing, RichBinder};
+use crate::math::matrix::Matrix;
+use crate::math::rotation::unit;
+use crate::skeleton::Skeleton;
+use crate::skeleton::sharing::{Fit, mismatch, shared_bones};
+use crate::values::aim::{Aim, Up};
+use crate::values::binder::{Base, Binder, Follow};
+use crate::values::blend::BlendSource;
+use crate::values::bone::{Anchor, BoneRef};
+use crate::values::error::{Error, Result, check_limit};
+use crate::values::id::{ObjectId, Slot};
+use crate::values::limits::MAX_ANCHORS;
+
+/// The skeleton that each object has, or is about to have.
+pub(crate) type Skeletons<'a> = &'a dyn Fn(Slot) -> Option<&'a Skeleton>;
+
+impl Scene {
+    /// Checks the binder's anchors and numbers, and that it closes no cycle. It leaves bones by index.
+    #[inline(always)]
+    pub(super) fn resolve_binder(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
+        match &mut binder.base {
+            Base::Anchor(anchor) if binder.aim.is_none() => {
+                self.resolve(anchor)?;
+                self.refuse_cycle(object, &[anchor.object.slot()])
+            }
+            _ => self.resolve_several(object, binder),
+        }
+    }
+
+    #[inline(always)]
+    fn resolve(&self, anchor: &mut Anchor) -> Result<()> {
+        self.slots.find(anchor.object)?;
+        if let Some(bone) = &mut anchor.bone {
+            let index = self.find_bone(anchor.object, bone)?.1;
+            if let BoneRef::Name(_) = bone {
+                *bone = BoneRef::Index(index);
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve_several(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
+        check_numbers(object, binder)?;
+        for anchor in binder.anchors_mut() {
+            self.resolve(anchor)?;
+        }
+        let sources: SmallVec<[Slot; 4]> = binder
+            .anchors()
+            .map(|anchor| anchor.object.slot())
+            .collect();
+        self.refuse_cycle(object, &sources)
+    }
+
+    #[inline]
+    pub(super) fn refuse_cycle(&mut self, object: ObjectId, sources: &[Slot]) -> Result<()> {
+        let Some(path) = self.graph.find_cycle(object.slot(), sources) else {
+            return Ok(());
+        };
+        let rest = path.into_iter().map(|slot| self.slots.id(slot));
+        Err(Error::Cycle {
+            path: std::iter::once(object).chain(rest).collect(),
+        })
+    }
+
+    /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.
+    #[inline(always)]
+    pub(super) fn placing(&self, object: ObjectId, binder: &Binder, fit: &Fit) -> Result<Placing> {
+        placing(object, binder, fit, &|slot| self.skeleton_of(slot))
+    }
+}
+
+#[inline(always)]
+pub(super) fn placing(
+    object: ObjectId,
+    binder: &Binder,
+    fit: &Fit,
+    skeletons: Skeletons,
+) -> Result<Placing> {
+    match binder.as_simple() {
+        Some(anchor) => Ok(Placing::Simple(
+            anchor.object.slot(),
+            Grip::new(anchor.bone_index(), binder),
+        )),
+        None => rich(object, binder.clone(), fit, skeletons).map(Placing::Rich),
+    }
+}
+
+#[inline(never)]
+fn rich(
+    object: ObjectId,
+    mut binder: Binder,
+    fit: &Fit,
+    skeletons: Skeletons,
+) -> Result<Arc<RichBinder>> {
+    if !binder.channels.transform {
+        return Err(Error::Invalid {
+            object,
+            cause: "a placing binder must carry the transform; use `bind_channels`",
+        });
+    }
+    let moved_by = moved_by(object, &binder, skeletons)?;
+    binder.moved_by = moved_by.map(|(bone, _)| bone.into());
+    let front = skeletons(object.slot()).map_or(Vec3::NEG_Z, Skeleton::front);
+    let aim_axis = binder
+        .aim
+        .as_ref()
+        .and_then(|aim| aim.axis)
+        .unwrap_or(front)
+        .into();
+    let mut rich = RichBinder {
+        binder,
+        aim_axis,
+        moved_by,
+        shared: Box::default(),
+        fit: Fit::default(),
+    };
+    if let Some((own, wearer)) = clothing(object, &rich.binder, skeletons)? {
+        rich.shared = shared_bones(own, wearer, rich.binder.follow == Follow::TrueSize, fit);
+        rich.fit = fit.clone();
+    }
+    Ok(Arc::new(rich))
+}
+
+/// The bone that moves the anchor, and the way from there to the anchor at rest.
+fn moved_by(
+    object: ObjectId,
+    binder: &Binder,
+    skeletons: Skeletons,
+) -> Result<Option<(usize, Matrix)>> {
+    let Some(bone) = &binder.moved_by else {
+        return Ok(None);
+    };
+    let Base::Anchor(anchor) = &binder.base else {
+        return Err(Error::Invalid {
+            object,
+            cause: "only a binder with one anchor can be moved by a bone",
+        });
+    };
+    let owner = anchor.object;
+    let skeleton = skeletons(owner.slot()).ok_or(Error::NoSkeleton(owner))?;
+    let bone = skeleton.index_of(bone).map_err(|error| error.on(owner))?;
+    let above = anchor.bone_index();
+    if bone >= skeleton.bone_count() || above.is_some_and(|above| !skeleton.is_within(bone, above))
+    {
+        return Err(Error::Invalid {
+            object,
+            cause: "what moves its anchor must be a bone below that anchor",
+        });
+    }
+    let to_anchor = skeleton.rest_relative(bone, above).inverse();
+    Ok(Some((bone, to_anchor.ok_or(Error::Singular(object))?)))
+}
+
+/// If the binder shares a pose: the object's skeleton, and the wearer's.
+fn clothing<'a>(
+    object: ObjectId,
+    binder: &Binder,
+    skeletons: Skeletons<'a>,
+) -> Result<Option<(&'a Skeleton, &'a Skeleton)>> {
+    let skeleton = |id: ObjectId| skeletons(id.slot()).ok_or(Error::NoSkeleton(id));
+    match &binder.base {
+        _ if !binder.shares_pose => Ok(None),
+        Base::Anchor(wearer) => Ok(Some((skeleton(object)?, skeleton(wearer.object)?))),
+        _ => Err(Error::Invalid {
+            object,
+            cause: "only a binder with one anchor can share a pose",
+        }),
+    }
+}
+
+/// Refuses clothing that would not follow its wearer's body at all.
+pub(super) fn check_clothing(
+    object: ObjectId,
+    binder: &Binder,
+    skeletons: Skeletons,
+) -> Result<()> {
+    if let Some((own, theirs)) = clothing(object, binder, skeletons)?
+        && let Some(unmatched) = mismatch(own, theirs)
+        && let Some(wearer) = binder.anchors().next()
+    {
+        let unmatched = unmatched.into_iter().map(|bone| own.label(bone)).collect();
+        return Err(Error::NothingShared {
+            object,
+            wearer: wearer.object,
+            unmatched,
+        });
+    }
+    Ok(())
+}
+
+/// Readies a prefab's binder, some of whose anchors were made for other objects than they are now
+/// on. Fails where binding it would, but for a cycle.
+#[cfg(feature = "serde")]
+pub(crate) fn adapt_binder(
+    object: ObjectId,
+    binder: &mut Binder,
+    skeletons: Skeletons,
+) -> Result<()> {
+    check_numbers(object, binder)?;
+    for Anchor {
+        object: owner,
+        bone,
+    } in binder.anchors_mut()
+    {
+        if let Some(bone) = bone {
+            let skeleton = skeletons(owner.slot()).ok_or(Error::NoSkeleton(*owner))?;
+            *bone = skeleton
+                .index_of(bone)
+                .map_err(|error| error.on(*owner))?
+                .into();
+        }
+    }
+    adapt_to_skeletons(object, binder, skeletons)
+}
+
+/// For a binder whose anchors have other skeletons than it was made for.
+pub(super) fn adapt_to_skeletons(
+    object: ObjectId,
+    binder: &mut Binder,
+    skeletons: Skeletons,
+) -> Result<()> {
+    if moved_by(object, binder, skeletons).is_err() {
+        binder.moved_by = None;
+    }
+    check_clothing(object, binder, skeletons)
+}
+
+fn check_numbers(object: ObjectId, binder: &Binder) -> Result<()> {
+    let mut count = binder.anchors().count();
+    if let Base::Blend(sources) = &binder.base {
+        count += sources.iter().filter(|source| source.is_gone()).count();
+        check_blend(object, sources)?;
+    }
+    check_limit("anchors on one binder", MAX_ANCHORS, count)?;
+    match &binder.aim {
+        Some(aim) => check_aim(object, aim),
+        None if binder.base == Base::World => Err(Error::Invalid {
+            object,
+            cause: "the binder neither places nor aims",
+        }),
+        None => Ok(()),
+    }
+}
+
+fn check_aim(object: ObjectId, aim: &Aim) -> Result<()> {
+    let up = match aim.up {
+        Up::World(up) => Some(up),
+        Up::Own | Up::Free => None,
+    };
+    for direction in aim.axis.into_iter().chain(up) {
+        if !direction.is_finite() {
+            return Err(Error::not_finite(object, "the aim"));
+        }
+        if unit(direction.into()).is_none() {
+            return Err(Error::Invalid {
+                object,
+                cause: "the aim's axis or up has no length",
+            });
+        }
+    }
+    Ok(())
+}
+
+fn check_blend(object: ObjectId, sources: &[BlendSource]) -> Result<()> {
+    if sources.iter().any(|source| !source.offset.is_finite()) {
+        return Err(Error::not_finite(object, "a blend offset"));
+    }
+    check_shares(object, sources.iter().map(BlendSource::bears))?;
+    check_weights(object, sources.iter().map(|source| source.weight))
+}
+
+pub(super) fn check_weights(
+    object: ObjectId,
+    mut weights: impl Iterator<Item = f32> + Clone,
+) -> Result<()> {
+    check_shares(object, weights.clone())?;
+    if weights.all(|weight| weight == 0.0) {
+        return Err(Error::Invalid {
+            object,
+            cause: "a blend needs a weight above zero",
+        });
+    }
+    Ok(())
+}
+
+fn check_shares(object: ObjectId, weights: impl Iterator<Item = f32>) -> Result<()> {
+    for weight in weights {
+        if !weight.is_finite() {
+            return Err(Error::not_finite(object, "a weight"));
+        }
+        if weight < 0.0 {
+            return Err(Error::Invalid {
+                object,
+                cause: "a weight is negative",
+            });
+        }
+    }
+    Ok(())
+}

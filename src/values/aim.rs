@@ -1,0 +1,70 @@
+//! Aims, as plain data.
+
+use glam::Vec3;
+
+use super::bone::Anchor;
+
+/// Turns an object toward a target. A target at the object's own position leaves it as it is.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Aim {
+    /// What it points at. Nothing is inherited from there.
+    pub target: Anchor,
+    /// The object's own axis that points there. Without one it is the object's front: that of
+    /// [its skeleton](crate::Skeleton::front), which is +Z for a glTF model, or else -Z.
+    pub axis: Option<Vec3>,
+    /// How it rolls about that axis.
+    pub up: Up,
+}
+
+/// Where an [`Aim`] keeps the object's top: its +Y, or its +Z if it aims along Y.
+///
+/// While the target lies along the up, the object takes the shortest turn. As a target passes
+/// there, the object swings round, as a turret does under a plane.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Up {
+    /// As near as it can to where it was before aiming, so a gun stays square to a rolling deck.
+    #[default]
+    Own,
+    /// As near as it can to this direction in the world.
+    World(Vec3),
+    /// Nowhere: the object takes the shortest turn, and may end upside down. A sprite needs that.
+    Free,
+}
+
+impl Aim {
+    /// Points the object's front at `target`, and keeps its up.
+    pub fn at(target: impl Into<Anchor>) -> Self {
+        Self {
+            target: target.into(),
+            axis: None,
+            up: Up::Own,
+        }
+    }
+
+    /// The same, with another of the object's axes.
+    pub fn axis(self, axis: Vec3) -> Self {
+        Self {
+            axis: Some(axis),
+            ..self
+        }
+    }
+
+    /// The same, kept upright toward a direction in the world.
+    pub fn up(self, up: Vec3) -> Self {
+        Self {
+            up: Up::World(up),
+            ..self
+        }
+    }
+
+    /// The same, by the shortest turn: see [`Up::Free`].
+    pub fn shortest_turn(self) -> Self {
+        Self {
+            up: Up::Free,
+            ..self
+        }
+    }
+}
