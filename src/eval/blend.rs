@@ -182,11 +182,11 @@ fn all_agree(pulls: &[Pull]) -> bool {
 fn weigh_signs(pulls: &mut [Pull]) {
     let main = main_axis(pulls);
     for index in 0..pulls.len() {
-        let own = leaning(pulls[index].quat).as_dvec4();
+        let own = pulls[index].quat.as_dvec4();
         let mut sum = 0.0;
         let mut size = 0.0;
         for other in pulls[..index].iter().chain(&pulls[index + 1..]) {
-            let theirs = leaning(other.quat).as_dvec4();
+            let theirs = other.quat.as_dvec4();
             let vote = f64::from(other.weight) * theirs.dot(main) * theirs.dot(own);
             sum += vote;
             size += vote.abs();
@@ -209,7 +209,7 @@ fn main_axis(pulls: &[Pull]) -> DVec4 {
     const PURE: f64 = 0.98;
     let mut matrix = DMat4::ZERO;
     for pull in pulls {
-        let quat = leaning(pull.quat).as_dvec4();
+        let quat = pull.quat.as_dvec4();
         let weighted = quat * f64::from(pull.weight);
         matrix += DMat4::from_cols(
             weighted * quat.x,

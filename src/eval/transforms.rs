@@ -259,15 +259,12 @@ impl Transforms {
                     .as_written()
                     .is_none_or(|written| Matrix::from(&written) == local.matrix)
             );
-            // The rotation of what is flat is read from further up than the sources.
-            let is_flat = |source: Slot| {
-                let bones = self.pose(source).map_or(&[][..], |pose| &pose.worlds);
-                let mut matrices = bones.iter().chain([&self.worlds[source]]);
-                matrices.any(|matrix| matrix.inverse().is_none())
-            };
-            let is_unsure =
-                |source| self.is_marked(source) || !self.is_current() && is_flat(source);
-            if self.is_marked(slot) || graph.sources_in(Lane::Place, slot).any(is_unsure) {
+            // A rich binder reads the rotation of what is flat from further up than its sources.
+            let is_unsure = !self.is_current() && graph.rich(slot).is_some();
+            let is_below_mark = graph
+                .sources_in(Lane::Place, slot)
+                .any(|source| self.is_marked(source));
+            if is_unsure || is_below_mark || self.is_marked(slot) {
                 continue;
             }
             let right = self.compute(graph, slot, &Memo::default());

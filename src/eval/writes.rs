@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::transforms::Transforms;
+use crate::graph::Graph;
 use crate::math::bulk;
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
@@ -43,13 +44,14 @@ impl Transforms {
         self.mark(slot);
     }
 
-    /// For an object that no longer has a binder. If it stays where it was, nothing goes stale.
+    /// For an object that no longer has a binder. If it stays where it was, and nothing could take a
+    /// flat object's rotation from above it, nothing goes stale.
     #[inline]
-    pub fn set_loose(&mut self, slot: Slot, world: Local) {
+    pub fn set_loose(&mut self, graph: &Graph, slot: Slot, world: Local) {
         self.locals.set(slot.index(), world);
-        // What hangs on a flat object takes its rotation from more than the matrix.
-        let stays = world.matrix.same_bits(&self.worlds[slot]) && world.matrix.has_rotation();
-        if !stays || self.poses.owners().contains(slot) {
+        let is_read = graph.has_rich_binders() && graph.has_dependents(slot)
+            || self.poses.owners().contains(slot);
+        if is_read || !world.matrix.same_bits(&self.worlds[slot]) {
             self.mark(slot);
         }
     }

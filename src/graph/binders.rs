@@ -115,6 +115,11 @@ impl Graph {
     }
 
     #[inline]
+    pub fn has_rich_binders(&self) -> bool {
+        !self.rich.is_empty()
+    }
+
+    #[inline]
     pub fn channel_binders(&self, slot: Slot) -> &[ChannelBinder] {
         self.channel_binders
             .get(slot)

@@ -108,7 +108,7 @@ impl Scene {
             if !world.matrix.is_finite() {
                 return Err(Error::Overflow(object));
             }
-            self.transforms.set_loose(slot, world);
+            self.transforms.set_loose(&self.graph, slot, world);
             self.replace_placing(slot, Placing::NONE);
         }
         Ok(())

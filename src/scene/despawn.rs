@@ -122,7 +122,9 @@ impl Scene {
                 continue;
             };
             match placing {
-                Placing::Simple(Slot::NONE, _) => self.transforms.set_loose(id.slot(), local),
+                Placing::Simple(Slot::NONE, _) => {
+                    self.transforms.set_loose(&self.graph, id.slot(), local)
+                }
                 _ => self.transforms.set_local(id.slot(), local),
             }
             self.replace_placing(id.slot(), placing);

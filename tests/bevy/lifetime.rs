@@ -111,3 +111,29 @@ fn a_despawned_aim_target_only_ends_the_aim() {
     game.run(1);
     game.assert_world(turret, Affine3A::from_translation(Vec3::Y) * before);
 }
+
+#[test]
+fn a_hand_over_finishes_although_the_giver_is_despawned() {
+    for frames_before in [0, 1] {
+        let mut game = Game::new();
+        let [giver, taker] = [0.0, 4.0].map(|x| game.spawn(at(x, 0.0, 0.0)));
+        let torch = game.spawn(BoundTo::blend(
+            [giver, taker].map(|source| (source, Transform::IDENTITY, 0.5)),
+        ));
+        game.run(frames_before);
+        game.despawn(giver);
+        game.run(1);
+        // A giver who was never seen has no place to be kept at.
+        game.assert_at(
+            torch,
+            [if frames_before == 0 { 4.0 } else { 2.0 }, 0.0, 0.0],
+        );
+        game.edit(torch)
+            .get_mut::<BoundTo>()
+            .unwrap()
+            .set_weights(&[0.0, 1.0])
+            .unwrap();
+        game.run(1);
+        game.assert_at(torch, [4.0, 0.0, 0.0]);
+    }
+}

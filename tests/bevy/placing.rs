@@ -14,8 +14,8 @@ fn a_chain_through_a_props_children_is_right_in_the_frame_of_the_animation() {
     let [spark, sword] = [(); 2].map(|()| game.spawn(askew(0.2)));
     let tip = game.bone(sword, "tip", askew(0.3));
     let glow = game.bone(spark, "glow", askew(0.4));
-    game.set(spark, BoundTo::new((sword, "tip")));
-    game.set(sword, BoundTo::new((hero, "hand")));
+    game.set(spark, BoundTo::new((sword, "tip")).follow(Follow::Whole));
+    game.set(sword, BoundTo::new((hero, "hand")).follow(Follow::Whole));
     let twin = [0.2, 0.3, 0.2, 0.4].into_iter().fold(hand, |parent, seed| {
         game.spawn((askew(seed), ChildOf(parent)))
     });
@@ -154,6 +154,7 @@ fn each_way_to_follow_takes_its_part_of_the_bone() {
     game.bone(rig, "hand", at(0.0, 100.0, 0.0).with_rotation(tilt));
     let prop = game.spawn(());
     for (follow, rotation, scale) in [
+        (Follow::default(), turn * tilt, 2.0),
         (Follow::Whole, turn * tilt, 0.02),
         (Follow::Rigid, turn * tilt, 1.0),
         (Follow::OwnerScale, turn * tilt, 2.0),
@@ -266,4 +267,80 @@ fn dependents_are_listed_by_entity_by_bone_and_transitively() {
     );
     game.despawn(sword);
     assert_eq!(game.binders().all_dependents(hero), [shield]);
+}
+
+#[test]
+fn a_bones_scale_counts_from_what_it_was_spawned_with() {
+    let mut game = Game::new();
+    let hero = game.spawn(());
+    let rig = game.bone(hero, "rig", Transform::from_scale(Vec3::splat(0.01)));
+    let hand = game.bone(rig, "hand", at(0.0, 100.0, 0.0));
+    game.run(1);
+    game.set(hand, at(0.0, 100.0, 0.0).with_scale(Vec3::splat(1.5)));
+    let sword = game.spawn(BoundTo::new((hero, "hand")));
+    game.run(1);
+    game.assert_world(
+        sword,
+        at(0.0, 1.0, 0.0)
+            .with_scale(Vec3::splat(1.5))
+            .compute_affine(),
+    );
+}
+
+#[test]
+fn an_entity_scaled_to_zero_keeps_its_rotation_for_props_and_when_it_is_let_go() {
+    let mut game = Game::new();
+    let turned = Transform::from_rotation(Quat::from_rotation_y(FRAC_PI_2));
+    let ship = game.spawn(turned.with_scale(Vec3::ZERO));
+    let seat = game.spawn(ChildOf(ship));
+    let pilot = game.spawn(BoundTo::new(seat));
+    let cameras = [ship, seat, pilot]
+        .map(|on| game.spawn((at(0.0, 0.0, 5.0), BoundTo::new(on).follow(Follow::Rigid))));
+    game.run(1);
+    cameras
+        .into_iter()
+        .for_each(|camera| game.assert_at(camera, [5.0, 0.0, 0.0]));
+    game.edit(pilot).remove::<BoundTo>();
+    game.run(1);
+    game.assert_at(cameras[2], [5.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_aim_keeps_its_up_unless_it_is_to_take_the_shortest_turn() {
+    let mut game = Game::new();
+    let behind = game.spawn(at(0.0, 1.0, 10.0));
+    let aiming = BoundTo::aiming(behind, Vec3::NEG_Z, None);
+    let [upright, over] = [aiming.clone(), aiming.shortest_turn()].map(|bound| game.spawn(bound));
+    game.run(1);
+    assert!(game.world(upright).y_axis.y > 0.99 && game.world(over).y_axis.y < -0.99);
+}
+
+#[test]
+fn a_prop_that_overflows_is_hidden_and_gives_bevy_no_infinity() {
+    let mut game = Game::new();
+    let huge = Transform::from_scale(Vec3::splat(1e30));
+    let giant = game.spawn(huge);
+    let prop = game.spawn((huge, BoundTo::new(giant)));
+    game.run(1);
+    assert!(game.world(prop).is_finite() && !game.is_visible(prop));
+}
+
+#[test]
+fn an_arm_lists_what_is_below_it_and_a_hand_only_what_it_holds_up() {
+    let mut game = Game::new();
+    let [hero, arm, _] = game.hero();
+    let sword = game.spawn(BoundTo::new((hero, "hand")));
+    let sources = [(Target::from(hero), 1.0), ((hero, "hand").into(), 0.0)];
+    game.spawn(BoundTo::blend(
+        sources.map(|(target, weight)| (target, Transform::IDENTITY, weight)),
+    ));
+    game.run(1);
+    assert_eq!(
+        Vec::from_iter(game.binders().dependents_below(arm)),
+        [sword]
+    );
+    assert_eq!(
+        Vec::from_iter(game.binders().dependents_on(hero, "hand")),
+        [sword]
+    );
 }

@@ -151,3 +151,24 @@ pub fn edited(json: &serde_json::Value) -> Vec<String> {
         )
         .collect()
 }
+
+pub fn random_rotation(rng: &mut fastrand::Rng) -> Quat {
+    let in_ball =
+        std::iter::repeat_with(|| Quat::from_array([(); 4].map(|()| rng.f32() * 2.0 - 1.0)));
+    in_ball
+        .into_iter()
+        .find(|quat| (0.1..1.0).contains(&quat.length()))
+        .unwrap()
+        .normalize()
+}
+
+/// The turn from one rotation to the other.
+pub fn degrees_between(a: Affine3A, b: Affine3A) -> f32 {
+    let [a, b] = [a, b].map(|affine| {
+        Transform::from_affine(affine)
+            .rotation
+            .as_dquat()
+            .normalize()
+    });
+    a.angle_between(b).to_degrees() as f32
+}

@@ -266,3 +266,199 @@ fn a_list_reuses_its_memory_and_never_shows_an_old_material() {
         assert_eq!(allocation_counter::measure(|| frames(700)).count_total, 0);
     }
 }
+
+#[test]
+fn a_clip_moves_with_the_object_that_sets_it() -> Test {
+    let mut scene = Scene::new();
+    let [screen] = spawn(&mut scene);
+    let window = attach(&mut scene, Binder::to(screen), ORIGIN);
+    let label = sprite(
+        &mut scene,
+        at(10.0, 10.0, 0.0),
+        MESH.rect(Rect::from_xywh(0.0, 0.0, 20.0, 20.0)),
+        0,
+    );
+    scene.bind(label, Binder::to(window), Place::KeepLocal)?;
+    scene.set_attribute(window, ClipRect(Rect::from_xywh(0.0, 0.0, 100.0, 100.0)))?;
+    scene.set_local(window, at(200.0, 0.0, 0.0))?;
+    let clips = |scene: &Scene| {
+        Vec::from_iter(list(scene, Sort::Painter).batches().map(|batch| batch.clip))
+    };
+    assert_eq!(
+        clips(&scene),
+        [Some(Rect::from_xywh(200.0, 0.0, 100.0, 100.0))]
+    );
+    scene.set_attribute(screen, ClipRect(Rect::from_xywh(0.0, 0.0, 250.0, 50.0)))?;
+    assert_eq!(
+        clips(&scene),
+        [Some(Rect::from_xywh(200.0, 0.0, 50.0, 50.0))]
+    );
+    scene.set_attribute(
+        window,
+        WorldClipRect(Rect::from_xywh(0.0, 0.0, 100.0, 100.0)),
+    )?;
+    assert_eq!(clips(&scene), []);
+    Ok(())
+}
+
+#[test]
+fn a_group_stays_inside_its_group_and_a_circle_is_refused() -> Test {
+    let mut scene = Scene::new();
+    let [horse, bush] = [10.0, 9.0].map(|y| sprite(&mut scene, at(0.0, y, 0.0), MESH, 0));
+    let rider = sprite(&mut scene, at(0.0, 8.0, 0.0), MESH.group(horse), 0);
+    let sword = sprite(&mut scene, ORIGIN, MESH.group(rider), 0);
+    assert_eq!(
+        objects(&list(&scene, Sort::PainterByY)),
+        [bush, horse, rider, sword]
+    );
+    let path = vec![horse, sword, rider, horse];
+    assert_eq!(
+        scene.set_drawable(horse, MESH.group(sword)),
+        Err(Error::GroupCycle { path })
+    );
+    scene.set_drawable(horse, MESH.group(horse))?;
+    scene.set_drawable(sword, MESH.group(rider).order(-1))?;
+    assert_eq!(
+        objects(&list(&scene, Sort::PainterByY)),
+        [bush, horse, sword, rider]
+    );
+    Ok(())
+}
+
+#[test]
+fn a_label_stays_on_its_glass_from_either_side() -> Test {
+    for sort in [Sort::BackToFront, Sort::Material] {
+        let mut scene = Scene::new();
+        let glass = sprite(&mut scene, ORIGIN, MESH, 0);
+        let label = sprite(
+            &mut scene,
+            at(-0.5, 0.0, 0.01),
+            MESH.group(glass).order(1),
+            1,
+        );
+        for id in [glass, label] {
+            scene.set_attribute(id, Tint::opacity(0.5))?;
+        }
+        let mut list = list(&scene, sort);
+        for x in [3.0, -3.0] {
+            list.build(&scene, Camera::at(Vec3::new(x, 0.0, 3.0)), Pass::MAIN)?;
+            assert_eq!(objects(&list), [glass, label]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_default_sort_goes_by_order_before_material() -> Test {
+    let mut scene = Scene::new();
+    let [a, b] = [0, 1].map(|texture| sprite(&mut scene, ORIGIN, MESH, texture));
+    for (first, second) in [(a, b), (b, a)] {
+        scene.set_drawable(first, MESH.order(0))?;
+        scene.set_drawable(second, MESH.order(5))?;
+        assert_eq!(objects(&list(&scene, Sort::Material)), [first, second]);
+    }
+    Ok(())
+}
+
+#[test]
+fn opaque_groups_keep_their_orders_and_still_share_batches() {
+    let mut scene = Scene::new();
+    let walls = [(); 50].map(|()| {
+        let wall = sprite(&mut scene, ORIGIN, MESH.order(7), 0);
+        [
+            sprite(&mut scene, ORIGIN, MESH.group(wall).order(-1), 1),
+            wall,
+        ]
+    });
+    let list = list(&scene, Sort::Material);
+    assert_eq!(
+        objects(&list),
+        [walls.map(|pair| pair[0]), walls.map(|pair| pair[1])].concat()
+    );
+    assert_eq!(list.batches().len(), 2);
+}
+
+#[test]
+fn what_fades_is_drawn_after_the_opaque_with_its_material_and_its_tint() -> Test {
+    let mut scene = Scene::new();
+    let [ghost, wall] = [(); 2].map(|()| sprite(&mut scene, ORIGIN, MESH, 7));
+    scene.set_attribute(ghost, Tint::opacity(0.5))?;
+    let list = list(&scene, Sort::Material);
+    let seen = list.batches().map(|batch| {
+        (
+            batch.items[0].object,
+            batch.material.texture,
+            batch.tint,
+            batch.blends,
+        )
+    });
+    let texture = Some(Handle(7));
+    assert_eq!(
+        Vec::from_iter(seen),
+        [
+            (wall, texture, Tint::NONE, false),
+            (ghost, texture, Tint::opacity(0.5), true)
+        ]
+    );
+    Ok(())
+}
+
+/// A model whose root stays behind when its hips move, and its one skinned part.
+fn skinned(scene: &mut Scene) -> Result<(ObjectId, ObjectId)> {
+    let skeleton = limb(&[
+        ("root", ORIGIN),
+        ("hips", ORIGIN),
+        ("chest", at(0.0, 0.5, 0.0)),
+    ]);
+    let model = character(scene, ORIGIN, &skeleton);
+    let part = sprite(scene, ORIGIN, MESH, 0);
+    scene.bind(part, Binder::to(model), Place::Snap)?;
+    scene.set_skin(
+        part,
+        Some(&Skin::new(
+            &skeleton,
+            (0..3).map(|bone| (bone, ORIGIN.into())),
+        )?),
+    )?;
+    scene.set_bone(model, "hips", at(30.0, 0.0, 0.0))?;
+    Ok((model, part))
+}
+
+#[test]
+fn a_skinned_body_is_culled_and_sorted_where_its_joints_are() -> Test {
+    let mut scene = Scene::new();
+    let (model, body) = skinned(&mut scene)?;
+    let mut list = DrawList::new();
+    for limit in [ViewDistance::FromEach(20.0), ViewDistance::FromSetter(20.0)] {
+        scene.set_attribute(model, limit)?;
+        for (x, drawn) in [(32.0, &[body][..]), (52.0, &[])] {
+            let is_in_view = |_, world: glam::Affine3A| world.translation.x == 30.0;
+            list.build_culled(&scene, Camera::at(Vec3::X * x), Pass::MAIN, is_in_view)?;
+            assert_eq!(objects(&list), drawn);
+        }
+    }
+    let glass = sprite(&mut scene, at(25.0, 0.0, 0.0), MESH, 0);
+    list.set_sort(0, Sort::BackToFront);
+    list.build(&scene, Camera::at(Vec3::X * 32.0), Pass::MAIN)?;
+    assert_eq!(objects(&list), [glass, body]);
+    Ok(())
+}
+
+#[test]
+fn a_skinned_item_leads_to_its_matrices_also_once_it_is_dropped() -> Test {
+    let mut scene = Scene::new();
+    let (model, part) = skinned(&mut scene)?;
+    let chest = |scene: &Scene| -> Result<Vec3> {
+        let item = objects(&list(scene, Sort::Material))[0];
+        let mut matrices = scene.skinning_matrices(item, scene.skin(item)?.unwrap())?;
+        Ok(matrices.nth(2).unwrap().translation.into())
+    };
+    assert_near(chest(&scene)?, [30.0, 0.5, 0.0]);
+    scene.update();
+    scene.set_bone(model, "hips", at(5.0, 0.0, 0.0))?;
+    assert_eq!(sorted(scene.update().skinned()), [part]);
+    scene.despawn(model)?;
+    scene.set_local(part, at(0.0, 0.0, 2.0))?;
+    assert_near(chest(&scene)?, [0.0, 0.5, 2.0]);
+    Ok(())
+}

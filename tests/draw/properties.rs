@@ -29,7 +29,12 @@ fn random_scene(seed: u64, count: usize) -> (Scene, Vec<ObjectId>) {
         drawable.group = rng.choice(&ids).copied().filter(|_| rng.u32(..4) == 0);
         let object = sprite(&mut scene, place, drawable, rng.u64(..3));
         if rng.u32(..6) == 0 {
-            scene.set_attribute(object, ClipRect(clip)).unwrap();
+            scene.set_attribute(object, WorldClipRect(clip)).unwrap();
+        }
+        if rng.u32(..6) == 0 {
+            scene
+                .set_attribute(object, ClipRect(Rect::from_xywh(0.0, 0.0, 3.0, 2.0)))
+                .unwrap();
         }
         ids.push(object);
     }
@@ -40,18 +45,20 @@ fn painters_order(scene: &Scene, ids: &[ObjectId], by_y: bool) -> Vec<ObjectId> 
     let drawable = |id| scene.drawable(id).unwrap().unwrap();
     let mut order = ids.to_vec();
     order.sort_by_cached_key(|&id| {
-        let leader = drawable(id).group.unwrap_or(id);
+        // From the outermost leader inward, each with its order and age among those beside it.
+        let mut path: Vec<_> = std::iter::successors(Some(id), |&id| drawable(id).group).collect();
+        path.reverse();
         let y = if by_y {
-            scene.world(leader).unwrap().translation.y as i32
+            scene.world(path[0]).unwrap().translation.y as i32
         } else {
             0
         };
+        let age = |id| ids.iter().position(|&other| other == id);
+        let steps = path.into_iter().map(|id| (drawable(id).order, age(id)));
         (
             drawable(id).layer,
             y,
-            drawable(leader).order,
-            ids.iter().position(|&other| other == leader),
-            if leader == id { 0 } else { drawable(id).order },
+            Vec::from_iter(steps.chain([(0, age(id))])),
         )
     });
     order
@@ -81,7 +88,7 @@ fn covered(scene: &Scene, id: ObjectId, clip: Option<Rect>) -> Rect {
 }
 
 fn own_clip(scene: &Scene, id: ObjectId) -> Option<Rect> {
-    scene.attribute::<ClipRect>(id).unwrap().map(|clip| clip.0)
+    scene.clip(id).unwrap()
 }
 
 /// Each pixel is a hash of all that was drawn on it, in order, as if everything were translucent.
@@ -114,7 +121,7 @@ proptest! {
         let (before, mut rng) = (sorts.map(|sort| list(&scene, sort)), Rng::with_seed(seed));
         for _ in 0..2 * count {
             let (object, source) = (ids[rng.usize(..count)], ids[rng.usize(..count)]);
-            let binder = Binder::to(source).except(Channels::of::<ClipRect>());
+            let binder = Binder::to(source).except(Channels::of::<ClipRect>() | Channels::of::<WorldClipRect>());
             scene.bind(object, binder, Place::KeepWorld).or_else(|_cycle| scene.unbind(object))?;
         }
         for (sort, before) in sorts.into_iter().zip(before) {

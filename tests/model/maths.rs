@@ -337,12 +337,6 @@ fn signs(quats: &[DVec4], weights: &[f64]) -> Option<Vec<f64>> {
     if let Some(signs) = (0..1 << quats.len()).map(choice).find(suits) {
         return Some(signs);
     }
-    // The library leans each quaternion a little, and the votes are steep enough for that to show.
-    let line = DVec4::new(0.13, 0.27, 0.53, 0.79);
-    let quats: Vec<_> = quats
-        .iter()
-        .map(|&quat| quat + line * (2e-3 * quat.dot(line)))
-        .collect();
     // Power iteration, which settles only if one eigenvalue stands out.
     let step = |v: DVec4| {
         all()

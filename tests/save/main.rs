@@ -3,175 +3,17 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-use bindery::glam::{Affine3A, Vec3, Vec4};
+mod prefabs;
+mod values;
+mod version_1;
+
+use bindery::glam::{Affine3A, Vec3};
 use bindery::*;
 use serde_json::{Value, json};
 
-use common::calls::{Centroid, Load, register};
+use common::calls::{Load, register};
 use common::*;
-
-/// Saved once by version 1, and never to be written again.
-const JSON_V1: &str = include_str!("version-1.json");
-const POSTCARD_V1: &[u8] = include_bytes!("version-1.postcard");
-
-/// What those files hold: every field and variant of the format.
-fn everything() -> Result<Scene> {
-    register();
-    let mut scene = Scene::new();
-    let skeleton = limb(&[
-        ("hip", at(0.0, 1.0, 0.0)),
-        ("main gauche é", at(0.5, 0.5, 0.0)),
-        ("", ORIGIN),
-    ]);
-    let skeleton = skeleton
-        .to_builder()
-        .socket("grip", 1, at(0.0, 0.25, 0.0))
-        .build()?;
-    let [early, dead] = spawn(&mut scene);
-    let [hero, twin, coat] =
-        [10.0, 20.0, 0.0].map(|x| character(&mut scene, at(x, 0.0, 0.0), &skeleton));
-    scene.despawn(early)?;
-    scene.set_bone(
-        hero,
-        2,
-        scaled(0.0, 0.0, 0.0).with_rotation(glam::Quat::from_xyzw(0.0, 1.0, 0.0, 1.0)),
-    )?;
-    scene.set_model_pose(twin, &[Affine3A::from_translation(Vec3::Y); 3])?;
-    scene.set_bone(twin, 1, at(1.0, 0.0, 0.0))?;
-    scene.bind(
-        coat,
-        Binder::to(hero).share_pose().despawn_with_source(),
-        Place::Snap,
-    )?;
-    let sword = attach(
-        &mut scene,
-        Binder::to(hero)
-            .bone("grip")
-            .also(Channels::of::<Material>()),
-        at(0.0, 0.5, 0.0),
-    );
-    for follow in [
-        Follow::Rigid,
-        Follow::OwnerScale,
-        Follow::Heading,
-        Follow::Position,
-    ] {
-        attach(
-            &mut scene,
-            Binder::to(hero)
-                .bone(2)
-                .follow(follow)
-                .except(Channels::of::<Load>() | Flags::VISIBLE),
-            at(1.0, 0.0, 0.0),
-        );
-    }
-    attach(
-        &mut scene,
-        Binder::blend([
-            BlendSource::new(hero, 1.0).offset(at(0.0, 2.0, 0.0)),
-            BlendSource::new((twin, "hip"), 3.0),
-        ]),
-        ORIGIN,
-    );
-    attach(
-        &mut scene,
-        Binder::custom(Centroid(2.0), [hero, twin]),
-        ORIGIN,
-    );
-    let turret = attach(
-        &mut scene,
-        Binder::aiming(Aim::at(sword).axis(Vec3::X).up(Vec3::Y)),
-        ORIGIN,
-    );
-    scene.bind_channels(sword, twin, Flags::HIGHLIGHT)?;
-    scene.bind_channels_lasting(turret, hero, Channels::ATTRIBUTES)?;
-    scene.hide(hero)?;
-    scene.set_flags(twin, Flags::HIGHLIGHT | Flags::user::<25>(), true)?;
-    let [
-        shader,
-        texture,
-        normal_texture,
-        metallic_roughness_texture,
-        occlusion_texture,
-        emissive_texture,
-    ] = [u64::MAX, 1, 2, 3, 4, 5].map(|number| Some(Handle(number)));
-    let handles = Material {
-        shader,
-        texture,
-        normal_texture,
-        metallic_roughness_texture,
-        occlusion_texture,
-        emissive_texture,
-        ..Material::EMPTY
-    };
-    let (color, emissive, metallic, roughness, double_sided) = (
-        Some(Vec4::X),
-        Some(Vec3::Y),
-        Some(0.25),
-        Some(0.5),
-        Some(true),
-    );
-    let material = Material {
-        color,
-        emissive,
-        metallic,
-        roughness,
-        double_sided,
-        tint: Vec4::splat(0.5),
-        ..handles
-    };
-    for (object, mode) in [
-        (hero, AlphaMode::Opaque),
-        (twin, AlphaMode::Mask(0.5)),
-        (coat, AlphaMode::Blend),
-    ] {
-        scene.set_attribute(
-            object,
-            Material {
-                alpha_mode: Some(mode),
-                ..material
-            },
-        )?;
-    }
-    scene.set_attribute(hero, Load(7))?;
-    scene.set_attribute(hero, ViewDistance::FromSetter(50.0))?;
-    scene.set_attribute(twin, ViewDistance::FromEach(40.0))?;
-    scene.set_attribute(twin, ClipRect(Rect::from_xywh(0.0, 1.0, 2.0, 3.0)))?;
-    scene.set_drawable(
-        sword,
-        Drawable::new(Handle(1 << 60))
-            .layer(-1)
-            .order(-2)
-            .group(hero)
-            .rect(Rect::from_xywh(0.0, 0.0, 1.0, 2.0)),
-    )?;
-    scene.despawn(dead)?;
-    Ok(scene)
-}
-
-#[test]
-fn files_of_version_1_load_whole() -> Test {
-    let wanted = everything()?;
-    for loaded in [
-        Scene::from_json(JSON_V1)?,
-        postcard::from_bytes(POSTCARD_V1)?,
-    ] {
-        assert_eq!(loaded.to_json()?, wanted.to_json()?);
-        assert!(
-            wanted
-                .objects()
-                .all(|id| bits(world(&loaded, id)) == bits(world(&wanted, id)))
-        );
-        let sword = ObjectId::from_bits(3 << 32);
-        assert_at(&loaded, sword, [10.5, 2.25, 0.0]);
-        assert_eq!(
-            loaded.flags(sword)?,
-            (Flags::DEFAULT - Flags::VISIBLE) | Flags::HIGHLIGHT
-        );
-        assert_eq!(loaded.attribute(sword)?, Some(Load(7)));
-    }
-    Ok(())
-}
+use version_1::{JSON_V1, POSTCARD_V1, everything};
 
 #[test]
 fn dead_ids_stay_dead_and_a_skeleton_is_stored_once() -> Test {
@@ -211,7 +53,8 @@ fn any_number_survives_text() -> Test {
 
 #[test]
 fn a_file_as_editors_leave_it_reads_like_the_clean_one() -> Test {
-    let clean = everything()?.to_json()?;
+    register();
+    let clean = Scene::from_json(JSON_V1)?.to_json()?;
     let mut json: Value = serde_json::from_str(JSON_V1)?;
     // How a user's own attribute reads its numbers is up to that type.
     json["objects"][0]["attributes"]
@@ -223,60 +66,6 @@ fn a_file_as_editors_leave_it_reads_like_the_clean_one() -> Test {
         scene.set_attribute(ObjectId::from_bits(1 << 32 | 2), Load(7))?;
         assert_eq!(scene.to_json()?, clean);
     }
-    Ok(())
-}
-
-#[test]
-fn links_point_into_each_copy() -> Test {
-    let mut saved = Scene::new();
-    let body = character(
-        &mut saved,
-        at(10.0, 0.0, 0.0),
-        &limb(&[("hand", at(0.5, 1.4, 0.0))]),
-    );
-    let sword = attach(&mut saved, Binder::to(body).bone("hand"), at(0.0, 0.1, 0.0));
-    let (prefab, mut scene) = (Prefab::from_json(saved.to_json()?)?, Scene::new());
-    spawn::<3>(&mut scene);
-    let (first, second) = (
-        scene.add_prefab(&prefab)?.ids,
-        scene.add_prefab(&prefab)?.ids,
-    );
-    scene.set_local(second[&body], at(20.0, 0.0, 0.0))?;
-    assert_eq!(scene.len(), 7);
-    assert_at(&scene, first[&sword], [10.5, 1.5, 0.0]);
-    assert_at(&scene, second[&sword], [20.5, 1.5, 0.0]);
-    Ok(())
-}
-
-#[test]
-fn edges_that_led_outside_are_reported_and_can_be_made_again() -> Test {
-    let mut scene = Scene::new();
-    let [tank, enemy, team] = [1.0, 9.0, 0.0].map(|x| scene.spawn(at(x, 0.0, 0.0)).unwrap());
-    let turret = attach(&mut scene, Binder::to(tank), at(0.0, 1.0, 0.0));
-    let barrel = attach(&mut scene, Binder::to(turret).aim(Aim::at(enemy)), ORIGIN);
-    attach(&mut scene, Binder::aiming(Aim::at(turret)), ORIGIN);
-    scene.bind_channels(barrel, team, Flags::HIGHLIGHT)?;
-    scene.set_drawable(barrel, Drawable::new(Handle(1)).group(tank))?;
-    let text = Prefab::of_object(&scene, turret)?.to_json()?;
-    assert_fails(Scene::from_json(&text), &["Prefab"]);
-
-    // In a new scene, the copies take the very ids that were outside.
-    let mut other = Scene::new();
-    let added = other.add_prefab(&Prefab::from_json(&text)?)?;
-    assert_eq!(
-        other.binder(added.ids[&barrel])?,
-        Some(Binder::to(added.ids[&turret]))
-    );
-
-    let Added { ids, cuts, .. } = scene.add_prefab(&Prefab::from_json(&text)?)?;
-    assert_eq!((ids.len(), cuts.len()), (2, 2));
-    assert_eq!(
-        (cuts[1].channel_binders[0].source, cuts[1].group),
-        (team, Some(tank))
-    );
-    cuts.into_iter()
-        .try_for_each(|cut| scene.bind(cut.object, cut.binder.unwrap(), Place::KeepLocal))?;
-    assert_eq!(world(&scene, ids[&barrel]), world(&scene, barrel));
     Ok(())
 }
 
@@ -327,10 +116,10 @@ fn assert_refused(path: &str, value: Value, parts: &[&str]) {
 
 #[test]
 fn a_broken_file_names_the_cause() {
-    assert_refused("/bindery", json!(2), &["version 2 is newer"]);
+    assert_refused("/bindery", json!(3), &["version 3 is newer"]);
     assert_fails(
-        Scene::from_json(r#"{"objects": {"new": "shape"}, "bindery": 2}"#),
-        &["version 2 is newer"],
+        Scene::from_json(r#"{"objects": {"new": "shape"}, "bindery": 3}"#),
+        &["version 3 is newer"],
     );
     assert_refused(
         "/objects/3/binder/base/anchor/object",
@@ -439,4 +228,117 @@ fn a_small_file_cannot_claim_much_memory() {
         assert!(postcard::from_bytes::<Scene>(&[1, 0, 0xff, 0xff, 0xff, 0xff, 0x0f]).is_err());
     });
     assert!(peak.bytes_max < 2 << 20, "{peak:?}");
+}
+
+/// Uses every field that version 2 has added.
+fn with_all_that_is_new() -> Result<Scene> {
+    let mut scene = everything()?;
+    let turned = at(0.0, 1.0, 0.0).with_rotation(rx(17.0));
+    let rig = limb(&[
+        ("root", scaled(0.01, 0.01, 0.01)),
+        ("hip", turned),
+        ("wheel", turned),
+    ]);
+    let rig = rig
+        .to_builder()
+        .alias("hips", "hip")
+        .front(Vec3::Z)
+        .build()?;
+    let [hero, coat] = [0.0, 0.1].map(|x| character(&mut scene, at(x, 0.0, 0.0), &rig));
+    scene.bind(coat, Binder::to(hero).share_pose(), Place::KeepWorld)?;
+    scene.set_skin(coat, Some(&Skin::new(&rig, [(1, turned.into())])?))?;
+    let wheel = attach(
+        &mut scene,
+        Binder::to(hero).bone("hip").moved_by("wheel"),
+        scaled(1.0, -1.0, 0.0),
+    );
+    let [giver] = spawn(&mut scene);
+    let blend = Binder::blend([giver, hero, coat].map(|id| BlendSource::new(id, 1.0)));
+    attach(&mut scene, blend.aim(Aim::at(wheel)), ORIGIN);
+    scene.despawn(giver)?;
+    scene.set_attribute(hero, Tint::opacity(0.5))?;
+    scene.set_attribute(hero, ClipRect(Rect::from_xywh(0.0, 0.0, 1.0, 1.0)))?;
+    scene.set_attribute(
+        wheel,
+        Material {
+            source: Some(Handle(9)),
+            ..Material::EMPTY
+        },
+    )?;
+    Ok(scene)
+}
+
+#[test]
+fn all_that_version_2_adds_comes_back_in_text_and_in_binary() -> Test {
+    let scene = with_all_that_is_new()?;
+    let text = scene.to_json()?;
+    let mut json: Value = serde_json::from_str(&text)?;
+    let others = [
+        postcard::from_bytes(&postcard::to_stdvec(&scene)?)?,
+        ron::from_str(&ron::to_string(&scene)?)?,
+    ];
+    for loaded in [Scene::from_json(&text)?].into_iter().chain(others) {
+        assert_eq!(loaded.to_json()?, text);
+        for id in scene.objects() {
+            assert_eq!(bits(world(&loaded, id)), bits(world(&scene, id)));
+            assert_eq!(loaded.local_transform(id), scene.local_transform(id));
+            assert_eq!(
+                (loaded.skeleton(id), loaded.skin(id)),
+                (scene.skeleton(id), scene.skin(id))
+            );
+        }
+    }
+    json["objects"][0]["attributes"]
+        .as_object_mut()
+        .unwrap()
+        .remove("load");
+    let clean = Scene::from_json(json.to_string())?.to_json()?;
+    for text in edited(&json) {
+        assert_eq!(Scene::from_json(text)?.to_json()?, clean);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_broken_field_of_version_2_names_the_cause() -> Test {
+    let json: Value = serde_json::from_str(&with_all_that_is_new()?.to_json()?)?;
+    let cases: [(&str, Value, &[&str]); 7] = [
+        (
+            "/skins/0/skeleton",
+            json!(9),
+            &["skins[0]", "no skeleton 9"],
+        ),
+        (
+            "/skins/0/joints/0/0",
+            json!(9),
+            &["skins[0]", "no bone", "9"],
+        ),
+        (
+            "/skeletons/1/aliases/0/1",
+            json!(9),
+            &["skeletons[1]", "no bone", "9"],
+        ),
+        ("/objects/12/skin", json!(9), &["no skin 9"]),
+        (
+            "/objects/12/binder/fit",
+            json!([null]),
+            &["expected 3", "fit"],
+        ),
+        (
+            "/objects/13/local",
+            json!({"rotation": [0, 0, 0, 0]}),
+            &["usable length"],
+        ),
+        (
+            "/objects/14/binder/base/blend/1/bears",
+            json!(-1),
+            &["negative"],
+        ),
+    ];
+    for (path, value, parts) in cases {
+        let mut broken = json.clone();
+        *broken.pointer_mut(path).ok_or(path)? = value;
+        assert_fails(Scene::from_json(broken.to_string()), parts);
+    }
+    Ok(())
 }

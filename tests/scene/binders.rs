@@ -1,111 +1,98 @@
 //! The ways to follow, and what happens when a source goes.
 
-use bindery::glam::{Affine3A, Quat, Vec3};
+use bindery::glam::{Affine3A, Vec3};
 use bindery::*;
 
 use crate::common::calls::Centroid;
 use crate::common::*;
 
-fn blend_of(rotations: &[Quat]) -> Affine3A {
+#[test]
+fn an_aim_keeps_the_up_that_it_had() -> Test {
     let mut scene = Scene::new();
-    let sources: Vec<_> = rotations
-        .iter()
-        .map(|&turn| BlendSource::new(scene.spawn(ORIGIN.with_rotation(turn)).unwrap(), 1.0))
-        .collect();
-    let blended = attach(&mut scene, Binder::blend(sources), ORIGIN);
-    world(&scene, blended)
+    let behind = scene.spawn(at(0.0, 1.0, 10.0))?;
+    let eye = attach(&mut scene, Binder::aiming(Aim::at(behind)), ORIGIN);
+    assert_same(
+        world(&scene, eye),
+        ORIGIN.looking_at(Vec3::new(0.0, 1.0, 10.0), Vec3::Y),
+    );
+
+    let ship = scene.spawn(ORIGIN.with_rotation(rz(60.0)))?;
+    let target = attach(&mut scene, Binder::to(ship), at(4.0, 3.0, 0.0));
+    let gun = attach(&mut scene, Binder::to(ship).aim(Aim::at(target)), ORIGIN);
+    assert_same(
+        scene.relative(gun, ship)?,
+        ORIGIN.looking_at(Vec3::new(4.0, 3.0, 0.0), Vec3::Y),
+    );
+    Ok(())
 }
 
 #[test]
-fn a_blend_does_not_depend_on_order_or_sign() {
-    let diagonal = Quat::from_axis_angle(Vec3::ONE.normalize(), 60f32.to_radians());
-    for (turns, mean) in [
-        ([rx(90.0), ry(90.0), rz(90.0)], diagonal),
-        ([rz(0.0), rz(100.0), rz(200.0)], rz(100.0)),
+fn the_shortest_turn_keeps_a_sprite_in_its_plane() -> Test {
+    let mut scene = Scene::new();
+    let target = scene.spawn(at(-1.0, 1.0, 0.0))?;
+    let gun = attach(
+        &mut scene,
+        Binder::aiming(Aim::at(target).axis(Vec3::X).shortest_turn()),
+        ORIGIN,
+    );
+    assert_same(world(&scene, gun), ORIGIN.with_rotation(rz(135.0)));
+    Ok(())
+}
+
+#[test]
+fn an_aim_points_the_front_of_whatever_skeleton_the_object_has() -> Test {
+    let mut scene = Scene::new();
+    let target = scene.spawn(at(5.0, 0.0, 0.0))?;
+    let knight = attach(&mut scene, Binder::aiming(Aim::at(target)), ORIGIN);
+    assert_near(world(&scene, knight).z_axis, [-1.0, 0.0, 0.0]);
+    scene.update();
+    scene.set_skeleton(knight, &Skeleton::builder().front(Vec3::Z).build()?)?;
+    assert_near(world(&scene, knight).z_axis, [1.0, 0.0, 0.0]);
+    assert_fails(Skeleton::builder().front(Vec3::ZERO).build(), &["front"]);
+    Ok(())
+}
+
+#[test]
+fn a_flat_object_still_aims() -> Test {
+    let mut scene = Scene::new();
+    let target = scene.spawn(at(5.0, 0.0, 0.0))?;
+    for flat in [
+        scaled(1.0, 1.0, 0.0),
+        scaled(1.0, 0.0, 1.0),
+        scaled(0.0, 0.0, 0.0),
     ] {
-        for [a, b, c] in [
-            [0, 1, 2],
-            [0, 2, 1],
-            [1, 0, 2],
-            [1, 2, 0],
-            [2, 0, 1],
-            [2, 1, 0],
-        ] {
-            assert_same(
-                blend_of(&[turns[a], -turns[b], turns[c]]),
-                ORIGIN.with_rotation(mean),
-            );
+        let sign = attach(&mut scene, Binder::aiming(Aim::at(target)), flat);
+        let camera = attach(&mut scene, Binder::to(sign).follow(Follow::Rigid), ORIGIN);
+        assert_same(world(&scene, sign), flat.with_rotation(ry(-90.0)));
+        assert_same(world(&scene, camera), ORIGIN.with_rotation(ry(-90.0)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_custom_rule_is_given_what_its_binder_follows_of_each_anchor() {
+    struct First;
+    impl CustomBinder for First {
+        fn frame(&self, anchors: &[Affine3A]) -> Affine3A {
+            anchors[0]
         }
     }
-}
-
-#[test]
-fn a_blend_of_opposite_rotations_is_one_rotation_in_either_order() {
-    let half_turn = Quat::from_xyzw(0.0, 0.0, 1.0, 0.0);
-    let blended = blend_of(&[Quat::IDENTITY, half_turn]);
-    assert_same(blend_of(&[half_turn, Quat::IDENTITY]), blended);
-    assert!((blended.matrix3.determinant() - 1.0).abs() < 1e-4);
-}
-
-#[test]
-fn a_blend_takes_the_short_way() {
-    assert_same(
-        blend_of(&[rz(170.0), rz(-170.0)]),
-        ORIGIN.with_rotation(rz(180.0)),
-    );
-}
-
-#[test]
-fn weights_are_normalised_and_bad_ones_refused() -> Test {
     let mut scene = Scene::new();
-    let (left, right) = (
-        scene.spawn(ORIGIN)?,
-        scene.spawn(at(4.0, 0.0, 0.0).with_scale(Vec3::splat(5.0)))?,
-    );
-    let prop = attach(
-        &mut scene,
-        Binder::blend([BlendSource::new(left, 1.0), BlendSource::new(right, 0.0)]),
-        ORIGIN,
-    );
-    for unit in [1.0, 1e-40, 1e38] {
-        scene.set_weights(prop, &[3.0 * unit, unit])?;
-        assert_same(
-            world(&scene, prop),
-            at(1.0, 0.0, 0.0).with_scale(Vec3::splat(2.0)),
+    let hand = at(1.0, 2.0, 3.0).with_rotation(ry(90.0));
+    let raw = hand.with_scale(Vec3::splat(0.01));
+    let hero = character(&mut scene, ORIGIN, &limb(&[("hand", raw)]));
+    for (follow, want) in [
+        (Follow::default(), hand),
+        (Follow::Whole, raw),
+        (Follow::Position, at(1.0, 2.0, 3.0)),
+    ] {
+        let prop = attach(
+            &mut scene,
+            Binder::custom(First, [(hero, "hand")]).follow(follow),
+            ORIGIN,
         );
+        assert_same(world(&scene, prop), want);
     }
-    assert_fails(scene.set_weights(prop, &[1.0, -1.0]), &["negative"]);
-    assert_fails(scene.set_weights(prop, &[0.0, 0.0]), &["above zero"]);
-    assert_fails(scene.set_weights(prop, &[1.0]), &["expected 2 weights"]);
-    assert_fails(scene.set_weights(left, &[1.0]), &["no blend"]);
-    assert_fails(
-        scene.bind(
-            prop,
-            Binder::blend(vec![BlendSource::new(left, 1.0); 1025]),
-            Place::Snap,
-        ),
-        &["limit is 1024"],
-    );
-    Ok(())
-}
-
-#[test]
-fn a_blend_carries_on_while_any_weight_is_left() -> Test {
-    let mut scene = Scene::new();
-    let [giver, taker, bystander] = [0.0, 2.0, 9.0].map(|x| scene.spawn(at(x, 0.0, 0.0)).unwrap());
-    let sources = [(giver, 1.0), (taker, 1.0), (bystander, 0.0)]
-        .map(|(id, weight)| BlendSource::new(id, weight));
-    let prop = attach(
-        &mut scene,
-        Binder::blend(sources).despawn_with_source(),
-        ORIGIN,
-    );
-    assert_eq!(scene.despawn(giver)?.released(), [prop]);
-    assert_at(&scene, prop, [1.0, 0.0, 0.0]);
-    scene.set_local(taker, at(2.0, 1.0, 0.0))?;
-    assert_at(&scene, prop, [1.0, 1.0, 0.0]);
-    assert_eq!(scene.despawn(taker)?.removed(), [taker, prop]);
-    Ok(())
 }
 
 #[test]

@@ -94,22 +94,84 @@ fn old_changes_never_name_a_slots_new_owner() -> Test {
 }
 
 #[test]
-fn a_rollback_tells_a_renderer_what_to_redo() -> Test {
-    let mut scene = Scene::new();
-    let [stays, dies] = spawn(&mut scene);
-    scene.update();
-    let snapshot = scene.clone();
-    scene.despawn(dies)?;
-    scene.set_local(stays, at(1.0, 0.0, 0.0))?;
-    let [born] = spawn(&mut scene);
-    scene.update();
-    scene.clone_from(&snapshot);
-    let changes = scene.update();
+fn a_reader_tells_a_renderer_what_to_redo_however_the_scene_is_replaced() -> Test {
+    #[derive(Clone)]
+    struct Game {
+        scene: Scene,
+    }
+    type Way = fn(&mut Game, &Game);
+    let ways: &[Way] = &[
+        |game, snapshot| game.clone_from(snapshot),
+        |game, snapshot| game.scene.clone_from(&snapshot.scene),
+        |game, snapshot| {
+            *game = snapshot.clone();
+            game.scene.update();
+        },
+        #[cfg(feature = "serde")]
+        |game, snapshot| game.scene = Scene::from_json(snapshot.scene.to_json().unwrap()).unwrap(),
+    ];
+    for roll_back in ways {
+        let (mut game, mut reader) = (
+            Game {
+                scene: Scene::new(),
+            },
+            ChangeReader::new(),
+        );
+        let [stays, dies] = spawn(&mut game.scene);
+        game.scene.update();
+        let snapshot = game.clone();
+        game.scene.despawn(dies)?;
+        game.scene.set_local(stays, at(1.0, 0.0, 0.0))?;
+        let [shell] = spawn(&mut game.scene);
+        game.scene.update();
+        assert_eq!(sorted(reader.read(&game.scene).spawned()), [stays, shell]);
+
+        roll_back(&mut game, &snapshot);
+        game.scene.update();
+        let changes = reader.read(&game.scene);
+        assert_eq!(
+            [sorted(changes.removed()), sorted(changes.spawned())],
+            [[shell], [dies]]
+        );
+        assert_eq!(sorted(changes.moved()), [stays, dies]);
+        game.scene.update();
+        assert!(reader.read(&game.scene).is_empty());
+    }
+    Ok(())
+}
+
+#[test]
+fn clone_from_leaves_what_a_clone_would_be() -> Test {
+    let mut snapshot = Scene::new();
+    let [gone, _] = spawn(&mut snapshot);
+    snapshot.update();
+    snapshot.despawn(gone)?;
+    let mut other = Scene::new();
+    spawn::<5>(&mut other);
+    other.update();
+    other.clone_from(&snapshot);
+    let mut clone = snapshot.clone();
     assert_eq!(
-        [sorted(changes.removed()), sorted(changes.spawned())],
-        [[born], [dies]]
+        format!("{:?}", other.changes()),
+        format!("{:?}", clone.changes())
     );
-    assert_eq!(sorted(changes.moved()), [stays, dies]);
-    assert_at(&scene, stays, [0.0; 3]);
+    assert_eq!(
+        format!("{:?}", other.update()),
+        format!("{:?}", clone.update())
+    );
+    Ok(())
+}
+
+#[test]
+fn the_members_of_a_despawned_group_and_those_inside_a_moved_clip_are_listed() -> Test {
+    let mut scene = Scene::new();
+    let [leader, member, window, label] = spawn(&mut scene);
+    scene.set_drawable(member, Drawable::new(Handle(0)).group(leader))?;
+    scene.set_attribute(window, ClipRect(Rect::from_xywh(0.0, 0.0, 1.0, 1.0)))?;
+    scene.bind_channels(label, window, Channels::of::<ClipRect>())?;
+    scene.update();
+    scene.despawn(leader)?;
+    scene.set_local(window, at(1.0, 0.0, 0.0))?;
+    assert_eq!(sorted(scene.update().changed()), [member, window, label]);
     Ok(())
 }

@@ -154,3 +154,28 @@ fn clip_rectangles_intersect() -> Test {
     assert_eq!(scene.clip(list)?, Some(Rect::from_xywh(5.0, 0.0, 5.0, 5.0)));
     Ok(())
 }
+
+#[test]
+fn a_fading_hero_fades_what_he_holds_now_and_only_that() -> Test {
+    let mut scene = Scene::new();
+    let [hero] = spawn(&mut scene);
+    let [sword, shield] = [(); 2].map(|()| attach(&mut scene, Binder::to(hero), ORIGIN));
+    scene.set_attribute(sword, Tint::color(Vec4::X))?;
+    scene.set_attribute(hero, Tint::opacity(0.5))?;
+    scene.unbind(shield)?;
+    assert_eq!(
+        scene.attribute(sword)?,
+        Some(Tint {
+            color: Vec4::X,
+            opacity: 0.5
+        })
+    );
+    assert_eq!(scene.attribute::<Tint>(shield)?, None);
+    scene.despawn(hero)?;
+    assert_eq!(scene.attribute(sword)?, Some(Tint::color(Vec4::X)));
+    assert_fails(
+        scene.set_attribute(sword, Tint::opacity(1.5)),
+        &["Tint", "range"],
+    );
+    Ok(())
+}

@@ -4,10 +4,16 @@
 mod common;
 
 mod binders;
+mod blends;
 mod changes;
+mod clothing;
 mod graph;
 mod inheritance;
 mod large;
 mod memory;
 mod placing;
+mod properties;
+#[cfg(feature = "gltf")]
+#[path = "../same_bits/src/scene.rs"]
+mod same_bits;
 mod skeletons;

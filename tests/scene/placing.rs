@@ -176,7 +176,12 @@ fn a_rigs_unit_does_not_leak_into_props() {
             ("hand", at(50.0, 140.0, 0.0)),
         ]),
     );
-    for (follow, y, length) in [(Follow::OwnerScale, 3.0, 2.0), (Follow::Rigid, 2.9, 1.0)] {
+    for (follow, y, length) in [
+        (Follow::default(), 3.0, 2.0),
+        (Follow::Whole, 2.802, 0.02),
+        (Follow::OwnerScale, 3.0, 2.0),
+        (Follow::Rigid, 2.9, 1.0),
+    ] {
         let sword = attach(
             &mut scene,
             Binder::to(body).bone("hand").follow(follow),
@@ -292,5 +297,127 @@ fn an_overflow_is_never_stored_as_a_local() -> Test {
     );
     scene.despawn(huge)?;
     assert_same(scene.local(prop)?, at(1e30, 0.0, 0.0));
+    Ok(())
+}
+
+#[test]
+fn only_the_rest_scale_is_left_out_of_a_bones_anchor() -> Test {
+    let mut scene = Scene::new();
+    let hand = at(50.0, 140.0, 0.0);
+    let skeleton = limb(&[
+        ("root", scaled(0.01, 0.01, 0.01)),
+        ("hand", hand),
+        ("hidden", scaled(0.0, 0.0, 0.0)),
+    ]);
+    let skeleton = skeleton
+        .to_builder()
+        .socket(
+            "grip",
+            "hand",
+            at(0.0, 10.0, 0.0).with_scale(Vec3::splat(3.0)),
+        )
+        .build()?;
+    let body = character(&mut scene, ORIGIN, &skeleton);
+    let [ring, sword, claw] = ["hand", "grip", "hidden"]
+        .map(|bone| attach(&mut scene, Binder::to(body).bone(bone), ORIGIN));
+    let both = ["hand", "hand"].map(|bone| BlendSource::new((body, bone), 1.0));
+    let blended = attach(&mut scene, Binder::blend(both), ORIGIN);
+    let size = |scene: &Scene, id| world(scene, id).matrix3.y_axis.length();
+    assert_near(
+        [ring, sword, claw].map(|id| size(&scene, id)),
+        [1.0, 3.0, 0.0],
+    );
+    assert_at(&scene, sword, [0.5, 1.5, 0.0]);
+
+    scene.set_bone(body, "hand", hand.with_scale(Vec3::splat(1.5)))?;
+    scene.set_bone(body, "hidden", ORIGIN)?;
+    assert_near(
+        [blended, sword, claw].map(|id| size(&scene, id)),
+        [1.5, 4.5, 1.5],
+    );
+    assert_near(scene.bone_world(body, "hand")?.y_axis, [0.0, 0.015, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn an_object_scaled_to_zero_keeps_its_rotation_wherever_it_goes() -> Test {
+    let mut scene = Scene::new();
+    let turned = ORIGIN.with_rotation(ry(90.0));
+    let (ship, dock) = (
+        scene.spawn(turned)?,
+        scene.spawn(ORIGIN.with_rotation(rx(30.0)))?,
+    );
+    let seat = attach(&mut scene, Binder::to(ship), ORIGIN);
+    let cameras = [
+        (ship, Follow::Rigid),
+        (seat, Follow::Rigid),
+        (seat, Follow::Heading),
+    ]
+    .map(|(on, follow)| attach(&mut scene, Binder::to(on).follow(follow), at(0.0, 0.0, 5.0)));
+    let check = |scene: &Scene| {
+        cameras
+            .iter()
+            .for_each(|&camera| assert_at(scene, camera, [5.0, 0.0, 0.0]))
+    };
+    scene.set_local(ship, turned.with_scale(Vec3::ZERO))?;
+    check(&scene);
+    scene.bind(seat, Binder::to(dock), Place::KeepWorld)?;
+    check(&scene);
+    scene.set_world(seat, turned.with_scale(Vec3::ZERO))?;
+    check(&scene);
+    scene.despawn(dock)?;
+    check(&scene);
+    assert_same(
+        scene.local_transform(seat)?.with_scale(Vec3::ONE).into(),
+        turned,
+    );
+    Ok(())
+}
+
+#[test]
+fn an_hour_of_reading_turning_and_writing_leaves_the_scale_as_it_was() -> Test {
+    let mut scene = Scene::new();
+    let start = scaled(1.0, -1.0, 1.0);
+    let body = character(&mut scene, start, &limb(&[("hand", start)]));
+    let turned = |own: Transform| own.with_rotation(own.rotation * ry(1.0) * rx(0.3));
+    for _ in 0..60 * 3600 {
+        scene.set_local(body, turned(scene.local_transform(body)?))?;
+        scene.set_bone(body, 0, turned(scene.bone_transform(body, 0)?))?;
+    }
+    assert_eq!(
+        [
+            scene.local_transform(body)?.scale,
+            scene.bone_transform(body, 0)?.scale
+        ],
+        [start.scale; 2]
+    );
+    assert!((scene.world(body)?.matrix3.determinant() + 1.0).abs() < 1e-5);
+    Ok(())
+}
+
+#[test]
+fn what_overflows_is_listed_as_failed_also_after_a_rollback_and_is_never_drawn() -> Test {
+    let mut scene = Scene::new();
+    let link = scaled(10.0, 10.0, 10.0);
+    let mut chain = vec![scene.spawn(link)?];
+    for index in 0..49 {
+        chain.push(attach(&mut scene, Binder::to(chain[index]), link));
+    }
+    let rope = character(&mut scene, ORIGIN, &limb(&[("", link); 50]));
+    for &id in &chain {
+        scene.set_drawable(id, Drawable::new(Handle(0)))?;
+    }
+    // 10³⁹ is past `f32`.
+    let failed = [&chain[38..], &[rope]].concat();
+    assert_eq!(sorted(scene.update().failed()), failed);
+    let mut list = DrawList::new();
+    list.build(&scene, Camera::default(), Pass::MAIN)?;
+    assert_eq!(sorted(list.items().map(|item| item.object)), chain[..38]);
+
+    let snapshot = scene.clone();
+    scene.set_local(chain[0], scaled(1e-20, 1e-20, 1e-20))?;
+    assert_eq!(scene.update().failed().count(), 0);
+    scene.clone_from(&snapshot);
+    assert_eq!(sorted(scene.update().failed()), failed);
     Ok(())
 }

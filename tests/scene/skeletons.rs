@@ -145,38 +145,129 @@ fn a_hand_lists_what_is_on_it_and_on_its_sockets() -> Test {
 }
 
 #[test]
-fn clothing_with_fewer_bones_in_another_order_shares_the_pose() -> Test {
+fn an_arm_lists_what_is_on_any_bone_below_it_and_a_hand_only_what_it_holds_up() -> Test {
     let mut scene = Scene::new();
-    let coat = Skeleton::builder()
-        .bone("tassel", Some("hand"), UP)
-        .bone("hand", Some("hip"), ORIGIN)
-        .bone("hip", None, ORIGIN);
-    let coat = character(&mut scene, ORIGIN, &coat.build()?);
     let body = character(
         &mut scene,
-        at(5.0, 0.0, 0.0),
-        &limb(&[("hip", UP), ("arm", UP), ("hand", UP)]),
+        ORIGIN,
+        &limb(&[("hip", UP), ("arm", UP), ("hand", UP), ("handslot", UP)]),
     );
-    scene.bind(coat, Binder::to(body).share_pose(), Place::Snap)?;
-    let bell = attach(&mut scene, Binder::to(coat).bone("tassel"), ORIGIN);
-    scene.update();
-    scene.set_bone(body, "arm", UP.with_rotation(rz(90.0)))?;
+    let [belt, sword] =
+        ["hip", "handslot"].map(|bone| attach(&mut scene, Binder::to(body).bone(bone), ORIGIN));
+    let gem = attach(&mut scene, Binder::to(sword), ORIGIN);
+    let sources = [
+        BlendSource::new((body, "hip"), 1.0),
+        BlendSource::new((body, "hand"), 0.0),
+    ];
+    let torch = attach(&mut scene, Binder::blend(sources), ORIGIN);
+    assert_eq!(sorted(scene.dependents_below(body, "arm")?), [sword]);
     assert_eq!(
-        scene.bone_world(coat, "hand")?,
-        scene.bone_world(body, "hand")?
+        sorted(scene.all_dependents_below(body, "arm")?),
+        [sword, gem]
     );
-    assert_at(&scene, bell, [3.0, 2.0, 0.0]);
-    assert_eq!(sorted(scene.update().posed()), [coat, body]);
+    assert_eq!(
+        sorted(scene.dependents_below(body, "hip")?),
+        [belt, sword, torch]
+    );
+    assert_eq!(sorted(scene.dependents_on(body, "hand")?), []);
+    scene.set_weights(torch, &[1.0, 0.1])?;
+    assert_eq!(sorted(scene.dependents_on(body, "hand")?), [torch]);
+    Ok(())
+}
 
+#[test]
+fn a_suggestion_begins_with_the_bone_that_only_has_a_prefix_more() {
+    let fingers = ["Ring1", "Ring2", "Ring3", "Thumb1", "Index1", ""]
+        .map(|finger| format!("mixamorig:RightHand{finger}"));
+    let skeleton = limb(&fingers.each_ref().map(|name| (name.as_str(), UP)));
+    for wanted in [
+        "RightHand",
+        "right_hand",
+        "mixamorig1:RightHand",
+        "mixamorigRightHand",
+    ] {
+        assert_fails(
+            skeleton.find(wanted),
+            &["did you mean \"mixamorig:RightHand\""],
+        );
+    }
+}
+
+#[test]
+fn an_alias_finds_a_bone_and_matches_it_across_skeletons() -> Test {
+    let rig = |name| {
+        limb(&[("rightHand", ORIGIN), (name, UP)])
+            .to_builder()
+            .alias("rightHand", 1)
+            .build()
+    };
+    let mut scene = Scene::new();
+    let body = character(&mut scene, ORIGIN, &rig("J_Bip_R_Hand")?);
+    let sword = attach(&mut scene, Binder::to(body).bone("rightHand"), ORIGIN);
+    scene.set_skeleton(body, &rig("hand.R")?)?;
+    assert_at(&scene, sword, [0.0, 1.0, 0.0]);
     assert_fails(
-        scene.set_skeleton(body, &limb(&[("hip", UP)])),
-        &[&format!("object {coat}"), "\"hand\""],
+        rig("hand.R")?.to_builder().alias("rightHand", 0).build(),
+        &["ambiguous"],
     );
+    Ok(())
+}
+
+#[test]
+fn a_skin_finds_its_joints_by_name_in_any_order_and_unit() -> Test {
+    let mut scene = Scene::new();
+    let skeleton = limb(&[("hip", UP), ("hand", at(2.6, 0.0, 0.0))]);
+    let skin = Skin::new(&skeleton, [(1, Affine3A::IDENTITY)])?;
+    let body = character(&mut scene, ORIGIN, &skeleton);
+    for unit in [1.0, 0.01] {
+        let reordered = Skeleton::builder().bone("hand", Some("hip"), at(2.6 / unit, 0.0, 0.0));
+        scene.set_skeleton(
+            body,
+            &reordered
+                .bone("hip", None, UP.with_scale(glam::Vec3::splat(unit)))
+                .build()?,
+        )?;
+        assert_same(
+            scene.skinning_matrices(body, &skin)?.next().unwrap(),
+            at(2.6, 1.0, 0.0),
+        );
+    }
+    scene.set_skeleton(body, &limb(&[("hip", UP), ("paw", UP)]))?;
     assert_fails(
-        scene.set_skeleton(coat, &limb(&[("tassel", UP)])),
-        &["shares no bone"],
+        scene.skinning_matrices(body, &skin),
+        &["\"hand\"", &body.to_string()],
     );
-    scene.unbind(coat)?;
-    assert_at(&scene, bell, [5.0, 1.0, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn a_leaf_bone_moves_a_part_that_still_hangs_on_the_bone_above() -> Test {
+    let mut scene = Scene::new();
+    let hub = at(1.0, 0.0, 0.0).with_rotation(rx(30.0));
+    let car = character(&mut scene, ORIGIN, &limb(&[("body", UP), ("wheel", hub)]));
+    let wheel = attach(
+        &mut scene,
+        Binder::to(car).bone("body").moved_by("wheel"),
+        hub,
+    );
+    scene.update();
+    scene.set_bone(car, "wheel", hub.with_rotation(ry(90.0)))?;
+    assert_same(
+        world(&scene, wheel),
+        at(1.0, 1.0, 0.0).with_rotation(ry(90.0)),
+    );
+    for bone in ["body", "wheel"] {
+        assert_eq!(sorted(scene.dependents_on(car, bone)?), [wheel]);
+    }
+    assert_fails(
+        scene.bind(
+            wheel,
+            Binder::to(car).bone("wheel").moved_by("body"),
+            Place::Snap,
+        ),
+        &["below"],
+    );
+    scene.set_skeleton(car, &limb(&[("body", UP)]))?;
+    assert_at(&scene, wheel, [1.0, 1.0, 0.0]);
     Ok(())
 }
