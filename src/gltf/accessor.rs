@@ -1,13 +1,11 @@
 //! Turning accessors into numbers.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::container::{MAX_BYTES, Resolver, fetch};
-use super::schema::{Accessor, Document, Extensions, Index, Sparse, fault, item};
-use crate::values::error::{Error, Result};
-use crate::values::json::Whole;
+use super::buffers::{Buffers, Unread};
+use super::schema::{Accessor, Document, Index, Sparse, fault, item};
+use crate::values::error::Result;
 
 /// What an accessor is read as. Each use has its own rules.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,64 +30,60 @@ impl Usage {
     }
 }
 
-/// Why data could not be read.
-pub(super) enum Unread {
-    /// The file is broken, and does not load.
-    Broken(Error),
-    /// It is out of reach, as when an extension hides it. The file loads, and this is the answer to whoever asks for the data.
-    Hidden(Error),
+/// How one number is stored.
+#[derive(Clone, Copy)]
+struct Component {
+    size: usize,
+    read: fn(&[u8]) -> f32,
 }
 
-impl From<Error> for Unread {
-    fn from(error: Error) -> Self {
-        Self::Broken(error)
+impl Component {
+    /// Only rotations may be integers, which are then normalised. No extension widens that.
+    fn of(accessor: &Accessor, usage: Usage, place: &str) -> Result<Self> {
+        let integers =
+            accessor.normalized && matches!(usage, Usage::Rotations | Usage::RotationSplines);
+        let (size, read): (usize, fn(&[u8]) -> f32) = match accessor.component_type.0 {
+            5126 => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
+            5120 if integers => (1, |b| (f32::from(b[0] as i8) / 127.0).max(-1.0)),
+            5121 if integers => (1, |b| f32::from(b[0]) / 255.0),
+            5122 if integers => (2, |b| {
+                (f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0).max(-1.0)
+            }),
+            5123 if integers => (2, |b| f32::from(u16::from_le_bytes([b[0], b[1]])) / 65535.0),
+            other => fault(place, format!("component type {other} is not allowed here"))?,
+        };
+        Ok(Self { size, read })
+    }
+
+    fn numbers(self, element: &[u8]) -> impl Iterator<Item = f32> {
+        element.chunks_exact(self.size).map(self.read)
     }
 }
 
-impl Unread {
-    /// Fails now for a broken file, and keeps any other error for later.
-    pub fn defer<T>(result: Result<T, Self>) -> Result<Result<T>> {
-        match result {
-            Ok(value) => Ok(Ok(value)),
-            Err(Self::Hidden(error)) => Ok(Err(error)),
-            Err(Self::Broken(error)) => Err(error),
-        }
-    }
+/// A run of elements in a buffer view.
+#[derive(Clone, Copy)]
+struct Run {
+    view: Index,
+    offset: usize,
+    /// Not 0.
+    count: usize,
+    /// Of one element, in bytes.
+    size: usize,
 }
 
-/// Accessors may overlap or have no data at all, so a file could claim any amount. It may decode
-/// to this many numbers for each byte that it really has.
-const NUMBERS_PER_BYTE: usize = 16;
-
-/// Fetches each buffer and decodes each accessor once, and only when it is needed.
+/// Decodes each accessor once, and only when it is needed.
 pub(super) struct Reader<'a> {
     document: &'a Document<'a>,
-    binary: Option<&'a [u8]>,
-    resolve: Resolver<'a>,
-    /// By index. Buffers with one URI share their bytes.
-    buffers: HashMap<usize, Rc<Vec<u8>>>,
-    fetched: HashMap<&'a str, Rc<Vec<u8>>>,
+    pub buffers: Buffers<'a>,
     decoded: HashMap<(usize, Usage), Arc<[f32]>>,
-    bytes: usize,
-    numbers: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(
-        document: &'a Document,
-        bytes: usize,
-        binary: Option<&'a [u8]>,
-        resolve: Resolver<'a>,
-    ) -> Self {
+    pub fn new(document: &'a Document, buffers: Buffers<'a>) -> Self {
         Self {
             document,
-            binary,
-            resolve,
-            buffers: HashMap::new(),
-            fetched: HashMap::new(),
+            buffers,
             decoded: HashMap::new(),
-            bytes,
-            numbers: 0,
         }
     }
 
@@ -135,64 +129,51 @@ impl<'a> Reader<'a> {
         usage: Usage,
         place: &str,
     ) -> Result<Vec<f32>, Unread> {
-        self.refuse_required(&accessor.extensions, place)?;
-        let ((shape, width), Whole(count)) = (usage.shape(), accessor.count);
+        Unread::check_extensions(self.document, accessor.extensions.as_deref(), place)?;
+        let (shape, width) = usage.shape();
         if accessor.shape != shape {
-            fault(
-                place,
-                format!("its type is {:?}, not {shape}", accessor.shape),
-            )?;
+            let found = &accessor.shape;
+            fault(place, format!("its type is {found:?}, not {shape}"))?;
         }
-        let integers =
-            accessor.normalized && matches!(usage, Usage::Rotations | Usage::RotationSplines);
-        let (size, number): (usize, fn(&[u8]) -> f32) = match accessor.component_type.0 {
-            5126 => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
-            5120 if integers => (1, |b| (f32::from(b[0] as i8) / 127.0).max(-1.0)),
-            5121 if integers => (1, |b| f32::from(b[0]) / 255.0),
-            5122 if integers => (2, |b| {
-                (f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0).max(-1.0)
-            }),
-            5123 if integers => (2, |b| f32::from(u16::from_le_bytes([b[0], b[1]])) / 65535.0),
-            other => fault(place, format!("component type {other} is not allowed here"))?,
-        };
-        let mut numbers = Vec::new();
-        let (element, total) = (size * width, count.saturating_mul(width));
+        let component = Component::of(accessor, usage, place)?;
+        let count = accessor.count.0;
         if count == 0 {
             fault(place, "its count is 0")?;
         }
-        if let Some(view) = accessor.buffer_view {
-            self.elements(view, accessor.byte_offset, count, element, place)
-                .map(drop)?;
+        let run = accessor.buffer_view.map(|view| Run {
+            view,
+            offset: accessor.byte_offset.0,
+            count,
+            size: component.size * width,
+        });
+        // The data comes first: it adds to the budget, and a count that it lacks is the better error.
+        if let Some(run) = run {
+            self.elements(run, place).map(drop)?;
         }
-        self.numbers = self.numbers.saturating_add(total);
-        if self.numbers / NUMBERS_PER_BYTE > self.bytes {
-            fault(
-                place,
-                format!(
-                    "the file claims more than the limit of {NUMBERS_PER_BYTE} numbers for each of its bytes"
-                ),
-            )?;
-        }
-        numbers.reserve_exact(total);
-        if let Some(view) = accessor.buffer_view {
-            let elements = self.elements(view, accessor.byte_offset, count, element, place)?;
-            elements.for_each(|bytes| numbers.extend(bytes.chunks_exact(size).map(number)));
+        let total = count.saturating_mul(width);
+        self.buffers.budget.spend_numbers(total, place)?;
+
+        let mut numbers = Vec::with_capacity(total);
+        if let Some(run) = run {
+            for element in self.elements(run, place)? {
+                numbers.extend(component.numbers(element));
+            }
         }
         numbers.resize(total, 0.0);
         if let Some(sparse) = &accessor.sparse {
             let place = &format!("{place}, sparse");
-            let (indices, values) = self.sparse_indices(sparse, count, place)?;
-            for (index, bytes) in indices.iter().zip(self.elements(
-                values,
-                sparse.values.byte_offset,
-                indices.len(),
-                element,
-                place,
-            )?) {
-                numbers[index * width..]
-                    .iter_mut()
-                    .zip(bytes.chunks_exact(size))
-                    .for_each(|(to, from)| *to = number(from));
+            let (indices, view) = self.sparse_indices(sparse, count, place)?;
+            let values = Run {
+                view,
+                offset: sparse.values.byte_offset.0,
+                count: indices.len(),
+                size: component.size * width,
+            };
+            for (index, element) in indices.iter().zip(self.elements(values, place)?) {
+                let replaced = numbers[index * width..].iter_mut();
+                for (old, new) in replaced.zip(component.numbers(element)) {
+                    *old = new;
+                }
             }
         }
         Ok(numbers)
@@ -230,16 +211,13 @@ impl<'a> Reader<'a> {
                 .rev()
                 .fold(0, |index, &byte| index << 8 | usize::from(byte))
         };
-        let indices: Vec<_> = self
-            .elements(
-                view,
-                sparse.indices.byte_offset,
-                sparse.count.0,
-                size,
-                place,
-            )?
-            .map(little_endian)
-            .collect();
+        let run = Run {
+            view,
+            offset: sparse.indices.byte_offset.0,
+            count: sparse.count.0,
+            size,
+        };
+        let indices: Vec<_> = self.elements(run, place)?.map(little_endian).collect();
         if let Some(index) = indices.iter().find(|&&index| index >= count) {
             fault(
                 place,
@@ -249,91 +227,22 @@ impl<'a> Reader<'a> {
         Ok((indices, values))
     }
 
-    /// `count` elements, which is not 0, of `size` bytes each.
-    fn elements(
-        &mut self,
-        view: Index,
-        Whole(offset): Index,
-        count: usize,
-        size: usize,
-        place: &str,
-    ) -> Result<impl Iterator<Item = &[u8]>, Unread> {
-        let place = format!("bufferViews[{}], for {place}", view.0);
-        let view = item(&self.document.buffer_views, "buffer view", view, &place)?;
-        self.refuse_required(&view.extensions, &place)?;
+    fn elements(&mut self, run: Run, place: &str) -> Result<impl Iterator<Item = &[u8]>, Unread> {
+        let Run { count, size, .. } = run;
+        let place = format!("bufferViews[{}], for {place}", run.view.0);
+        let view = item(&self.document.buffer_views, "buffer view", run.view, &place)?;
+        let bytes = self.buffers.view(run.view.0, &place)?;
         let stride = view.byte_stride.map_or(size, |stride| stride.0);
         if stride < size {
-            fault(
-                &place,
-                format!("a stride of {stride} is less than an element of {size} bytes"),
-            )?;
+            let cause = format!("a stride of {stride} is less than an element of {size} bytes");
+            fault(&place, cause)?;
         }
-        let buffer = self.buffer(view.buffer, &place)?;
-        let Some(bytes) = buffer
-            .get(view.byte_offset.0..)
-            .and_then(|rest| rest.get(..view.byte_length.0))
-        else {
-            return Err(Error::file(format!(
-                "{place}: it ends past the {} bytes of buffer {}",
-                buffer.len(),
-                view.buffer.0
-            ))
-            .into());
-        };
         let length = (count - 1).saturating_mul(stride).saturating_add(size);
-        match bytes.get(offset..).and_then(|rest| rest.get(..length)) {
-            Some(bytes) => Ok(bytes.chunks(stride).map(move |element| &element[..size])),
-            None => Err(Error::file(format!(
-                "{place}: {count} elements do not fit its {} bytes",
-                bytes.len()
-            ))
-            .into()),
-        }
-    }
-
-    fn buffer(&mut self, index: Index, referrer: &str) -> Result<&[u8]> {
-        let uri = item(&self.document.buffers, "buffer", index, referrer)?
-            .uri
-            .as_deref();
-        let Some(uri) = uri else {
-            let missing = || {
-                fault(
-                    format!("buffers[{}]", index.0),
-                    "it has no URI, and is not a GLB's binary chunk",
-                )
-            };
-            return self
-                .binary
-                .filter(|_| index.0 == 0)
-                .map_or_else(missing, Ok);
+        let Some(within) = bytes.get(run.offset..).and_then(|rest| rest.get(..length)) else {
+            let cause = format!("{count} elements do not fit its {} bytes", bytes.len());
+            return Err(Unread::broken(place, cause));
         };
-        if !self.buffers.contains_key(&index.0) {
-            if !self.fetched.contains_key(uri) {
-                let place = format!("buffers[{}].uri", index.0);
-                let bytes = fetch(uri, &place, self.resolve)?;
-                self.bytes += bytes.len();
-                if self.bytes > MAX_BYTES {
-                    return fault(
-                        place,
-                        "the buffers together are larger than the limit of 2 GiB",
-                    );
-                }
-                self.fetched.insert(uri, bytes.into());
-            }
-            self.buffers.insert(index.0, self.fetched[uri].clone());
-        }
-        Ok(&self.buffers[&index.0])
-    }
-
-    /// An extension that the file does not require leaves plain data to fall back on.
-    fn refuse_required(&self, extensions: &Extensions, place: &str) -> Result<(), Unread> {
-        let mut names = extensions.iter().flat_map(|extensions| extensions.keys());
-        match names.find(|&name| self.document.extensions_required.contains(name)) {
-            Some(name) => Err(Unread::Hidden(Error::file(format!(
-                "{place}: its data needs the extension {name}, which is not supported"
-            )))),
-            None => Ok(()),
-        }
+        Ok(within.chunks(stride).map(move |element| &element[..size]))
     }
 }
 

@@ -2,32 +2,24 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3, Vec4};
-
-use super::accessor::{Reader, Unread, Usage};
+use super::accessor::{Reader, Usage};
+use super::buffers::Unread;
 use super::nodes::Nodes;
 use super::schema::{Animation, Interpolation, Path, fault, item};
+use super::track::{Moment, Track};
+use super::transfer;
 use crate::math::transform::Transform;
 use crate::skeleton::Skeleton;
 use crate::values::error::{Error, Result, check_length};
 
-/// Keyframes for the bones of one [`Model`](super::Model).
+/// Keyframes for the bones of one skeleton: that of its [`Model`](super::Model), or the one given to
+/// [`for_skeleton`](Self::for_skeleton).
 #[derive(Clone, Debug)]
 pub struct Clip {
     skeleton: Skeleton,
     tracks: Vec<Track>,
     duration: f32,
-}
-
-#[derive(Clone, Debug)]
-struct Track {
-    bone: usize,
-    path: Path,
-    interpolation: Interpolation,
-    /// Sorted, and not empty.
-    times: Arc<[f32]>,
-    /// One value for each key; for a spline, three: in-tangent, value and out-tangent.
-    values: Arc<[f32]>,
+    unmatched: Vec<String>,
 }
 
 impl Clip {
@@ -74,6 +66,7 @@ impl Clip {
                 interpolation: sampler.interpolation,
                 times,
                 values,
+                conversion: None,
             });
         }
         let duration = tracks
@@ -84,7 +77,38 @@ impl Clip {
             skeleton: nodes.skeleton.clone(),
             tracks,
             duration,
+            unmatched: Vec::new(),
         })
+    }
+
+    /// This clip for another skeleton, whose bones are matched by name or alias. The keys are shared,
+    /// not copied. [`unmatched`](Self::unmatched) tells what is left out.
+    ///
+    /// A rig in another unit, or with another up axis, moves the same way. Proportions are not
+    /// retargeted: a bone whose position the clip sets gets the length that it has in the clip.
+    /// Between VRM humanoids, rotations count from each one's T-pose and front, and the hips move in
+    /// proportion to their height.
+    ///
+    /// Fails if none of the bones that the clip moves has a match. One that only holds the rig, such
+    /// as "Armature", does not count.
+    pub fn for_skeleton(&self, skeleton: &Skeleton) -> Result<Self> {
+        let (tracks, unmatched) = transfer::tracks(&self.tracks, &self.skeleton, skeleton)?;
+        Ok(Self {
+            skeleton: skeleton.clone(),
+            tracks,
+            duration: self.duration,
+            unmatched: [self.unmatched.clone(), unmatched].concat(),
+        })
+    }
+
+    /// The names of the animated bones for which [`for_skeleton`](Self::for_skeleton) found no match.
+    pub fn unmatched(&self) -> &[String] {
+        &self.unmatched
+    }
+
+    /// The skeleton whose poses it fills.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
     }
 
     /// The time of the last key that moves a bone, in seconds.
@@ -115,12 +139,7 @@ impl Clip {
                         .1
                 }
             };
-            let bone = &mut pose[track.bone];
-            match track.path {
-                Path::Rotation => bone.rotation = track.rotation(moment),
-                Path::Translation => bone.translation = track.vector(moment),
-                _ => bone.scale = track.vector(moment),
-            }
+            track.apply(moment, &mut pose[track.bone]);
         }
         Ok(())
     }
@@ -132,92 +151,5 @@ impl Clip {
         } else {
             Ok(())
         }
-    }
-}
-
-/// A time, as the key before it and the way from there to the next.
-#[derive(Clone, Copy)]
-struct Moment {
-    key: usize,
-    /// 0 on a key, and outside the keys.
-    fraction: f32,
-    span: f32,
-}
-
-impl Moment {
-    fn find(times: &[f32], time: f32) -> Self {
-        let next = times.partition_point(|&key| key <= time);
-        if next == 0 || next == times.len() {
-            return Self {
-                key: next.saturating_sub(1),
-                fraction: 0.0,
-                span: 0.0,
-            };
-        }
-        let span = times[next] - times[next - 1];
-        Self {
-            key: next - 1,
-            fraction: if span.is_finite() {
-                (time - times[next - 1]) / span
-            } else {
-                0.0
-            },
-            span,
-        }
-    }
-}
-
-impl Track {
-    #[inline]
-    fn value(
-        &self,
-        moment: Moment,
-        read: impl Fn(usize) -> Vec4,
-        linear: impl Fn(Vec4, Vec4) -> Vec4,
-    ) -> Vec4 {
-        let Moment {
-            key,
-            fraction: t,
-            span,
-        } = moment;
-        match self.interpolation {
-            Interpolation::Linear if t > 0.0 => linear(read(key), read(key + 1)),
-            Interpolation::Linear | Interpolation::Step => read(key),
-            Interpolation::CubicSpline if t > 0.0 => {
-                let (from, leaving, arriving, to) = (
-                    read(3 * key + 1),
-                    read(3 * key + 2),
-                    read(3 * key + 3),
-                    read(3 * key + 4),
-                );
-                let (s, ease) = (1.0 - t, t * t * (3.0 - 2.0 * t));
-                from * (1.0 - ease) + to * ease + (leaving * s - arriving * t) * (span * s * t)
-            }
-            Interpolation::CubicSpline => read(3 * key + 1),
-        }
-    }
-
-    fn vector(&self, moment: Moment) -> Vec3 {
-        let read = |index: usize| Vec3::from_slice(&self.values[3 * index..]).extend(0.0);
-        self.value(moment, read, |from, to| from.lerp(to, moment.fraction))
-            .truncate()
-    }
-
-    fn rotation(&self, moment: Moment) -> Quat {
-        let read = |index: usize| Vec4::from_slice(&self.values[4 * index..]);
-        let slerp = |from, to| {
-            Quat::from_vec4(from)
-                .slerp(Quat::from_vec4(to), moment.fraction)
-                .into()
-        };
-        let rotation = self.value(moment, read, slerp);
-        if self.interpolation != Interpolation::CubicSpline {
-            return Quat::from_vec4(rotation);
-        }
-        // A spline between opposite signs passes through zero, where its key has to stand in.
-        let unit = |quat: Vec4| quat.as_dvec4().try_normalize();
-        unit(rotation)
-            .or_else(|| unit(read(3 * moment.key + 1)))
-            .map_or(Quat::IDENTITY, |q| Quat::from_vec4(q.as_vec4()))
     }
 }

@@ -1,23 +1,23 @@
 //! Where a model's bytes are: GLB chunks, data URIs and files beside it.
 
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
+use super::limits::MAX_BYTES;
 use super::schema::fault;
-use crate::values::error::Result;
-
-/// The most bytes of a model's file, and of its buffers together.
-pub(super) const MAX_BYTES: usize = 1 << 31;
+use crate::values::error::{Error, Result};
 
 /// Gets the bytes of a buffer from its decoded URI.
 pub(super) type Resolver<'a> = &'a mut dyn FnMut(&str) -> io::Result<Vec<u8>>;
 
 /// The JSON, and the binary chunk if there is one. The content decides, not the file's name.
 pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    refuse_lfs_pointer(bytes).map_err(Error::file)?;
     if !bytes.starts_with(b"glTF") {
         return Ok((bytes, None));
     }
@@ -49,8 +49,24 @@ pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     }
     json.map_or_else(
         || fault("GLB", "it has no JSON chunk"),
-        |json| Ok((json, binary)),
+        |json| Ok((without_padding(json), binary)),
     )
+}
+
+/// The specification pads JSON with spaces, and some exporters with zeros.
+fn without_padding(json: &[u8]) -> &[u8] {
+    let last = json.iter().rposition(|byte| !matches!(byte, 0 | b' '));
+    &json[..last.map_or(0, |last| last + 1)]
+}
+
+/// A checkout without Git LFS has a few lines of text in place of each large file.
+fn refuse_lfs_pointer(bytes: &[u8]) -> io::Result<()> {
+    if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+        return Err(io::Error::other(
+            "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
+        ));
+    }
+    Ok(())
 }
 
 /// The bytes behind the URI at `place`.
@@ -71,11 +87,14 @@ pub(super) fn fetch(uri: &str, place: &str, resolve: Resolver) -> Result<Vec<u8>
     let Ok(path) = percent_decode_str(uri).decode_utf8() else {
         return fault(place, format!("{uri:?} does not decode to UTF-8"));
     };
-    resolve(&path).or_else(|error| fault(place, format!("cannot read {path:?}: {error}")))
+    let bytes = resolve(&path).and_then(|bytes| refuse_lfs_pointer(&bytes).map(|()| bytes));
+    bytes.or_else(|error| fault(place, format!("cannot read {path:?}: {error}")))
 }
 
-/// Reads a file in or below `folder`. Nothing else is opened, also not through a link.
-pub(super) fn read_within(folder: &Path, uri: &str) -> io::Result<Vec<u8>> {
+/// The file that a decoded URI names, which must be in or below the folder of `model`, also when
+/// links are followed.
+pub(super) fn beside(model: &Path, uri: &str) -> io::Result<PathBuf> {
+    let folder = model.parent().unwrap_or(model);
     let outside = || {
         io::Error::other(
             "it is outside the model's folder; `Model::from_bytes_with` can allow that",
@@ -100,14 +119,14 @@ pub(super) fn read_within(folder: &Path, uri: &str) -> io::Result<Vec<u8>> {
     let folder = Path::new(".").join(folder).canonicalize()?;
     let path = folder.join(relative).canonicalize()?;
     if path.starts_with(&folder) {
-        read(&path)
+        Ok(path)
     } else {
         Err(outside())
     }
 }
 
 /// Refuses what could block or never end.
-pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn open(path: &Path) -> io::Result<io::Take<File>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -115,9 +134,12 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     if metadata.len() > MAX_BYTES as u64 {
         return Err(io::Error::other("it is larger than the limit of 2 GiB"));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    std::fs::File::open(path)?
-        .take(metadata.len())
-        .read_to_end(&mut bytes)?;
+    Ok(File::open(path)?.take(metadata.len()))
+}
+
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = open(path)?;
+    let mut bytes = Vec::with_capacity(file.limit() as usize);
+    file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }

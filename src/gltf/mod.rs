@@ -1,15 +1,29 @@
-//! Skeletons, clips, skins and materials from glTF 2 files. Images and vertices are never read.
-//! Needs the feature `gltf`, which is on by default.
+//! Skeletons, clips, skins and materials from glTF 2 and VRM files. Images and vertices are left to
+//! the renderer. Needs the feature `gltf`, which is on by default.
 //!
 //! [`Model::load`] a file, [`Model::spawn`] it, and [`Clip::sample`] its clips into poses.
 
 mod accessor;
+mod buffers;
 mod clip;
 mod container;
+mod extensions;
+mod handles;
+mod header;
+mod identity;
+mod instances;
+mod limits;
+mod materials;
+mod meshopt;
 mod nodes;
 mod parts;
+mod rig;
 mod schema;
+mod skin;
 mod spawn;
+mod track;
+mod transfer;
+mod vrm;
 
 pub use clip::Clip;
 pub use spawn::{Instance, Part};
@@ -17,15 +31,16 @@ pub use spawn::{Instance, Part};
 use std::io;
 use std::path::Path;
 
-use glam::{Affine3A, Vec3A};
-
-use self::accessor::{Reader, Unread, Usage};
+use self::accessor::Reader;
+use self::buffers::{Buffers, Unread};
+use self::container::Resolver;
+use self::handles::Handles;
+use self::identity::Identity;
+use self::materials::Materials;
 use self::nodes::Nodes;
 use self::parts::Parts;
-use self::schema::{Asset, Document, Header, fault, item};
 use crate::skeleton::{Skeleton, Skin};
 use crate::values::error::{Error, Result};
-use crate::values::json;
 use crate::values::material::Handle;
 
 /// What a glTF file says of its default scene. It can be spawned any number of times.
@@ -35,37 +50,32 @@ pub struct Model {
     /// By node.
     bones: Vec<Option<usize>>,
     parts: Parts,
+    materials: Materials,
     clip_names: Vec<String>,
     /// An error here is for whoever asks for that clip or skin.
     clips: Vec<Result<Clip>>,
     skins: Vec<Result<Skin>>,
-    handle_prefix: u32,
+    skipped_extensions: Vec<&'static str>,
+    handles: Handles,
 }
 
 impl Model {
-    /// Reads a `.gltf` or `.glb` file, and the buffers that its clips and skins need. Those must be
-    /// in its folder or below. An error names the file and the place in it.
+    /// Reads a `.gltf`, `.glb`, `.vrm` or `.vrma` file, and the buffers that its clips, skins and
+    /// instances need. Those must be in its folder or below. An error names the file and the place
+    /// in it.
+    ///
+    /// Its other buffers and images there are hashed, so that models which differ only in those get
+    /// different handles. A missing one is no error.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let in_file = |error: &Error| Error::File {
-            path: Some(path.into()),
-            cause: error.to_string(),
-        };
-        let bytes = container::read(path).map_err(|error| in_file(&Error::file(error)))?;
-        let beside = |uri: &str| container::read_within(path.parent().unwrap_or(path), uri);
-        let mut model = Self::from_bytes_with(&bytes, beside).map_err(|error| in_file(&error))?;
-        let hidden = model
-            .clips
-            .iter_mut()
-            .filter_map(|clip| clip.as_mut().err());
-        hidden
-            .chain(
-                model
-                    .skins
-                    .iter_mut()
-                    .filter_map(|skin| skin.as_mut().err()),
-            )
-            .for_each(|error| *error = in_file(error));
+        let (mut model, mut identity) = from_file(path, Self::read)?;
+        identity.add_files(path);
+        model.handles = Handles(identity.hash);
+        let clips = model.clips.iter_mut().map(|clip| clip.as_mut().err());
+        let skins = model.skins.iter_mut().map(|skin| skin.as_mut().err());
+        for error in clips.chain(skins).flatten() {
+            *error = in_file(path, error);
+        }
         Ok(model)
     }
 
@@ -84,42 +94,59 @@ impl Model {
         bytes: &[u8],
         mut resolve: impl FnMut(&str) -> io::Result<Vec<u8>>,
     ) -> Result<Self> {
+        let (model, _) = Self::read(bytes, &mut resolve)?;
+        Ok(model)
+    }
+
+    fn read(bytes: &[u8], resolve: Resolver) -> Result<(Self, Identity)> {
         let (text, binary) = container::split(bytes)?;
-        let document: Document = json::parse(text).or_else(|error| {
-            // glTF 1 has other shapes, and its version is the better message.
-            json::parse(text).map_or(Ok(()), |header: Header| check_version(&header.asset))?;
-            Err(error)
-        })?;
-        check_version(&document.asset)?;
+        let document = header::parse(text)?;
         let nodes = Nodes::read(&document)?;
-        let parts = Parts::read(&document, &nodes)?;
-        let reader = &mut Reader::new(&document, bytes.len(), binary, &mut resolve);
-        let clips = document.animations.iter().enumerate();
-        let clips = clips
-            .map(|(index, found)| Unread::defer(Clip::read(index, found, &nodes, reader)))
-            .collect::<Result<_>>()?;
-        let skins = document.skins.iter().enumerate();
-        let skins = skins
-            .map(|(index, found)| Unread::defer(skin(index, found, &nodes, reader)))
-            .collect::<Result<_>>()?;
-        let clip_names = document
-            .animations
-            .iter()
-            .map(|found| found.name.clone().unwrap_or_default())
-            .collect();
-        let handle_prefix = fingerprint(text);
-        Ok(Self {
+        let buffers = Buffers::new(&document, bytes.len(), binary, resolve)?;
+        let mut reader = Reader::new(&document, buffers);
+        let parts = Parts::read(&document, &nodes, &mut reader)?;
+
+        let mut clips = Vec::with_capacity(document.animations.len());
+        let mut clip_names = Vec::with_capacity(document.animations.len());
+        for (index, found) in document.animations.iter().enumerate() {
+            clips.push(Unread::defer(Clip::read(
+                index,
+                found,
+                &nodes,
+                &mut reader,
+            ))?);
+            clip_names.push(found.name.clone().unwrap_or_default());
+        }
+        let mut skins = Vec::with_capacity(document.skins.len());
+        for (index, found) in document.skins.iter().enumerate() {
+            skins.push(Unread::defer(skin::read(
+                index,
+                found,
+                &nodes,
+                &mut reader,
+            ))?);
+        }
+
+        let mut identity = Identity::of_json(text);
+        for bytes in binary.into_iter().chain(reader.buffers.fetched()) {
+            identity.add(bytes);
+        }
+        let model = Self {
             skeleton: nodes.skeleton,
             bones: nodes.bones,
             parts,
+            materials: Materials::read(&document, &identity)?,
             clip_names,
             clips,
             skins,
-            handle_prefix,
-        })
+            skipped_extensions: extensions::skipped(&document),
+            handles: Handles(identity.hash),
+        };
+        Ok((model, identity))
     }
 
-    /// Every node of the default scene is a bone, in the order of the nodes' indices.
+    /// Every node of the default scene is a bone, in the order of the nodes' indices. The names of a
+    /// VRM's humanoid bones are aliases, as VRM 1.0 spells them.
     pub fn skeleton(&self) -> &Skeleton {
         &self.skeleton
     }
@@ -167,24 +194,51 @@ impl Model {
         deferred(&self.skins, "skin with index", index)
     }
 
-    /// What the materials of spawned parts call the file's texture with this index.
-    pub fn texture_handle(&self, texture: usize) -> Handle {
-        self.handle(texture)
+    /// The extensions in the file that would move nodes and are not applied, such as
+    /// `VRMC_springBone`. A part of one is named with a dot, as in `VRMC_vrm.lookAt`.
+    pub fn skipped_extensions(&self) -> &[&str] {
+        &self.skipped_extensions
     }
 
-    /// Sets the high 32 bits of the model's mesh and texture handles, which keep different models out
-    /// of each other's batches. By default they are a hash of the file's JSON, so set them where two
-    /// files differ only in their images, or where saved scenes must outlive a re-export.
+    /// What the materials of spawned parts call the file's texture with this index.
+    pub fn texture_handle(&self, texture: usize) -> Handle {
+        self.handles.texture(texture)
+    }
+
+    /// Sets the high 32 bits of the model's handles, so that saved scenes outlive a change to its
+    /// files. By default, handles come from a hash of all that was read.
     #[must_use]
     pub fn with_handle_prefix(self, handle_prefix: u32) -> Self {
         Self {
-            handle_prefix,
+            handles: Handles(u64::from(handle_prefix) << 32),
             ..self
         }
     }
+}
 
-    fn handle(&self, index: usize) -> Handle {
-        Handle(u64::from(self.handle_prefix) << 32 | u64::from(index as u32))
+/// The bytes of each of a file's buffers, for a renderer to read vertices and images from. Views that
+/// meshopt has compressed are unpacked into their buffers, so the file reads like a plain one.
+///
+/// It opens the same files, and has the same limits, as [`Model::load`].
+pub fn load_buffers(path: impl AsRef<Path>) -> Result<Vec<Vec<u8>>> {
+    from_file(path.as_ref(), |bytes, resolve| {
+        let (text, binary) = container::split(bytes)?;
+        let document = header::parse(text)?;
+        Buffers::new(&document, bytes.len(), binary, resolve)?.into_plain()
+    })
+}
+
+/// Gives `read` the bytes of a file, and a way to those beside it.
+fn from_file<T>(path: &Path, read: impl FnOnce(&[u8], Resolver) -> Result<T>) -> Result<T> {
+    let bytes = container::read(path).map_err(|error| in_file(path, &Error::file(error)))?;
+    let mut beside = |uri: &str| container::read(&container::beside(path, uri)?);
+    read(&bytes, &mut beside).map_err(|error| in_file(path, &error))
+}
+
+fn in_file(path: &Path, error: &Error) -> Error {
+    Error::File {
+        path: Some(path.into()),
+        cause: error.to_string(),
     }
 }
 
@@ -193,69 +247,4 @@ fn deferred<'a, T>(list: &'a [Result<T>], kind: &'static str, index: usize) -> R
         .get(index)
         .ok_or_else(|| Error::not_found(kind, &index.to_string(), [].into_iter()))?;
     found.as_ref().map_err(Error::clone)
-}
-
-fn check_version(Asset { version }: &Asset) -> Result<()> {
-    match version.split('.').next() {
-        Some("2") => Ok(()),
-        Some("") => fault("asset.version", "it is missing, so this is not a glTF file"),
-        _ => fault(
-            "asset.version",
-            format!("it is {version:?}; only glTF 2 can be read"),
-        ),
-    }
-}
-
-/// FNV-1a, which is the same on every platform and in every release. White space does not count,
-/// so a checkout that changes line ends changes no handle.
-fn fingerprint(text: &[u8]) -> u32 {
-    let visible = text.iter().filter(|byte| byte.is_ascii_graphic());
-    visible.fold(0x811c_9dc5, |hash, &byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
-}
-
-fn skin(
-    index: usize,
-    found: &schema::Skin,
-    nodes: &Nodes,
-    reader: &mut Reader,
-) -> Result<Skin, Unread> {
-    let place = format!("skins[{index}]");
-    let mut bones = Vec::new();
-    for &joint in &found.joints {
-        let outside = || {
-            Unread::Hidden(Error::file(format!(
-                "{place}: joint node {} is not in the scene",
-                joint.0
-            )))
-        };
-        bones.push(item(&nodes.bones, "node", joint, &place)?.ok_or_else(outside)?);
-    }
-    let Some(accessor) = found.inverse_bind_matrices else {
-        return Ok(Skin::new(
-            &nodes.skeleton,
-            bones.into_iter().map(|bone| (bone, Affine3A::IDENTITY)),
-        )?);
-    };
-    let numbers = reader.read(accessor, Usage::Matrices, &place)?;
-    let matrices = numbers.as_chunks::<16>().0;
-    if matrices.len() < bones.len() {
-        fault(
-            &place,
-            format!(
-                "it has {} joints but {} inverse bind matrices",
-                bones.len(),
-                matrices.len()
-            ),
-        )?;
-    }
-    let affine = |m: &[f32; 16]| {
-        let [x, y, z, w] = [0, 4, 8, 12].map(|at| Vec3A::from_slice(&m[at..]));
-        Affine3A::from_cols(x, y, z, w)
-    };
-    Ok(Skin::new(
-        &nodes.skeleton,
-        bones.into_iter().zip(matrices.iter().map(affine)),
-    )?)
 }

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Mat4, Quat, Vec3};
 
 use super::schema::{Document, Node, fault, item};
+use super::vrm;
 use crate::math::transform::Transform;
 use crate::skeleton::Skeleton;
 use crate::values::error::{Result, check_limit};
@@ -58,8 +59,13 @@ impl Nodes {
                 rest(&nodes[node]).or_else(|cause| fault(format!("nodes[{node}]"), cause))?,
             );
         }
+        for (name, node) in vrm::humanoid_nodes(document)? {
+            if let Some(bone) = bones[node] {
+                builder = builder.alias(name, bone);
+            }
+        }
         Ok(Self {
-            skeleton: builder.build()?,
+            skeleton: builder.front(vrm::front(document)).build()?,
             bones,
             hidden,
         })

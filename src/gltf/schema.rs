@@ -1,17 +1,18 @@
 //! The parts of a glTF document that are read. All else is skipped unseen.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::extensions::{DataExtensions, NodeExtensions, RootExtensions, TargetExtensions};
+use super::limits::bounded;
 use crate::values::error::{Error, Result};
 use crate::values::json::Whole;
 
 pub(super) type Index = Whole<usize>;
-pub(super) type Extensions = Option<BTreeMap<String, IgnoredAny>>;
 
 /// An error at a place in the document.
 pub(super) fn fault<T>(place: impl Display, cause: impl Display) -> Result<T> {
@@ -39,7 +40,8 @@ pub(super) fn item<'a, T>(
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Document<'a> {
-    pub asset: Asset,
+    pub extensions: Option<RootExtensions>,
+    pub extensions_used: Option<BTreeSet<String>>,
     pub extensions_required: BTreeSet<String>,
     pub scene: Option<Index>,
     pub scenes: Vec<Scene>,
@@ -55,22 +57,21 @@ pub(super) struct Document<'a> {
     pub buffers: Vec<Buffer<'a>>,
 }
 
-/// What tells glTF 2 from other JSON.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Header {
-    pub asset: Asset,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Asset {
-    pub version: String,
+impl Document<'_> {
+    /// Whether the file declares this extension.
+    pub fn uses(&self, extension: &str) -> bool {
+        let mut lists = self
+            .extensions_used
+            .iter()
+            .chain([&self.extensions_required]);
+        lists.any(|list| list.contains(extension))
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scene {
+    #[serde(deserialize_with = "bounded")]
     pub nodes: Vec<Index>,
 }
 
@@ -78,6 +79,7 @@ pub(super) struct Scene {
 #[serde(default)]
 pub(super) struct Node {
     pub name: Option<String>,
+    #[serde(deserialize_with = "bounded")]
     pub children: Vec<Index>,
     pub matrix: Option<Box<[f32; 16]>>,
     pub translation: Option<[f32; 3]>,
@@ -85,23 +87,13 @@ pub(super) struct Node {
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<Index>,
     pub skin: Option<Index>,
-    pub extensions: Option<NodeExtensions>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct NodeExtensions {
-    #[serde(rename = "KHR_node_visibility")]
-    pub visibility: Option<Visibility>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Visibility {
-    pub visible: Option<bool>,
+    pub extensions: Option<Box<NodeExtensions>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Mesh {
+    #[serde(deserialize_with = "bounded")]
     pub primitives: Vec<Primitive>,
 }
 
@@ -150,6 +142,7 @@ pub(super) enum AlphaMode {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Skin {
+    #[serde(deserialize_with = "bounded")]
     pub joints: Vec<Index>,
     pub inverse_bind_matrices: Option<Index>,
 }
@@ -158,7 +151,9 @@ pub(super) struct Skin {
 #[serde(default)]
 pub(super) struct Animation {
     pub name: Option<String>,
+    #[serde(deserialize_with = "bounded")]
     pub channels: Vec<Channel>,
+    #[serde(deserialize_with = "bounded")]
     pub samplers: Vec<Sampler>,
 }
 
@@ -172,6 +167,7 @@ pub(super) struct Channel {
 pub(super) struct Target {
     pub node: Option<Index>,
     pub path: Path,
+    pub extensions: Option<Box<TargetExtensions>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -213,7 +209,7 @@ pub(super) struct Accessor {
     pub buffer_view: Option<Index>,
     pub byte_offset: Index,
     pub sparse: Option<Box<Sparse>>,
-    pub extensions: Extensions,
+    pub extensions: Option<Box<DataExtensions>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -239,11 +235,12 @@ pub(super) struct BufferView {
     pub byte_offset: Index,
     pub byte_length: Index,
     pub byte_stride: Option<Index>,
-    pub extensions: Extensions,
+    pub extensions: Option<Box<DataExtensions>>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Buffer<'a> {
     #[serde(borrow)]
     pub uri: Option<Cow<'a, str>>,
+    pub extensions: Option<Box<DataExtensions>>,
 }

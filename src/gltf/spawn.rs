@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::math::local::AnyTransform;
+use glam::Affine3A;
 
 use super::Model;
-use crate::math::transform::Transform;
+use super::parts::{MeshNode, Mount};
+use crate::math::local::AnyTransform;
 use crate::scene::Scene;
 use crate::values::binder::{Binder, Place};
 use crate::values::bone::{Anchor, BoneRef};
@@ -22,7 +23,7 @@ use crate::values::material::Material;
 pub struct Instance {
     /// The object with the skeleton. Move, pose, hide or despawn this one.
     pub object: ObjectId,
-    /// One for each primitive of each mesh node, in the file's order.
+    /// One for each primitive of each instance of each mesh node, in the file's order.
     pub parts: Vec<Part>,
 }
 
@@ -32,7 +33,8 @@ pub struct Instance {
 pub struct Part {
     /// Its object. The drawable there has a handle that stands for `mesh` and `primitive`.
     pub object: ObjectId,
-    /// The name of its node, or empty.
+    /// The name of its node, or empty. Where quantizing has moved a mesh to an unnamed child, it is
+    /// the name of the parent.
     pub name: Arc<str>,
     /// The index of its node.
     pub node: usize,
@@ -42,13 +44,19 @@ pub struct Part {
     pub primitive: usize,
     /// The index for [`Model::skin`], if it is skinned.
     pub skin: Option<usize>,
+    /// The index of its material, unless it has the default one.
+    pub material: Option<usize>,
+    /// Which of its node's instances it is, if the node has `EXT_mesh_gpu_instancing`.
+    pub instance: Option<usize>,
+    /// The node that `name` is from.
+    named_node: usize,
 }
 
 impl Instance {
-    /// The parts of the node with this name: at least one, and one for each primitive.
+    /// The parts of the node with this name: at least one, and one for each primitive and instance.
     /// Fails if the name is unknown, suggesting near ones, or if several mesh nodes have it.
     pub fn parts_named(&self, name: &str) -> Result<&[Part]> {
-        let nodes = || self.parts.chunk_by(|a, b| a.node == b.node);
+        let nodes = || self.parts.chunk_by(|a, b| a.named_node == b.named_node);
         let named = || nodes().filter(|parts| *parts[0].name == *name);
         match (named().next(), named().nth(1)) {
             (Some(parts), None) => Ok(parts),
@@ -60,7 +68,7 @@ impl Instance {
             _ => Err(Error::ambiguous(
                 "mesh node",
                 name,
-                named().map(|parts| parts[0].node),
+                named().map(|parts| parts[0].named_node),
             )),
         }
     }
@@ -70,84 +78,67 @@ impl Model {
     /// Spawns one object with the skeleton, and each mesh part as an object that is bound to it and
     /// despawned with it.
     ///
-    /// A rigid leaf mesh that no clip moves hangs on its parent's bone, so it can be re-bound with
-    /// its grip. Material fields that all parts share stand on the model's object, and reach each
-    /// part by a [lasting](Scene::bind_channels_lasting) channel binder, wherever it is taken.
+    /// A rigid leaf mesh that no clip moves is held by its parent's bone, so it can be re-bound with
+    /// its grip and at its size. Posing its own bone moves it too. Each part has its whole material
+    /// and its skin. A material on the model's object fills in what the file leaves open, such as
+    /// the shader.
     pub fn spawn(&self, scene: &mut Scene, transform: impl Into<AnyTransform>) -> Result<Instance> {
         check_limit("objects", MAX_OBJECTS, scene.len() + 1 + self.parts.count)?;
-        let model = scene.spawn(transform)?;
-        scene.set_skeleton(model, &self.skeleton)?;
-        self.set_material(scene, model, self.parts.shared)?;
-        let mut parts = Vec::with_capacity(self.parts.count);
+        let object = scene.spawn(transform)?;
+        scene.set_skeleton(object, &self.skeleton)?;
+        let mut instance = Instance {
+            object,
+            parts: Vec::with_capacity(self.parts.count),
+        };
         for node in &self.parts.nodes {
-            let (first, materials) = &self.parts.meshes[node.mesh];
-            for (primitive, &material) in materials.iter().enumerate() {
-                let object = scene.spawn(Transform::IDENTITY)?;
-                let anchor = Anchor {
-                    object: model,
-                    bone: node.bone.map(BoneRef::Index),
-                };
-                scene.bind(
-                    object,
-                    Binder::to(anchor).despawn_with_source(),
-                    Place::At(node.local),
-                )?;
-                scene.bind_channels_lasting(object, model, Channels::of::<Material>())?;
-                self.set_material(
-                    scene,
-                    object,
-                    self.parts.material(material).beyond(&self.parts.shared),
-                )?;
-                scene.set_drawable(object, Drawable::new(self.handle(first + primitive)))?;
+            self.spawn_node(scene, node, &mut instance)?;
+        }
+        Ok(instance)
+    }
+
+    fn spawn_node(&self, scene: &mut Scene, node: &MeshNode, model: &mut Instance) -> Result<()> {
+        let mesh = &self.parts.meshes[node.mesh];
+        let skin = node.skin.and_then(|skin| self.skins[skin].as_ref().ok());
+        for (instance, &local) in node.locals.iter().enumerate() {
+            for (primitive, &material) in mesh.materials.iter().enumerate() {
+                let object = scene.spawn(Affine3A::from(local))?;
+                scene.bind(object, binder(model.object, node.mount), Place::KeepLocal)?;
+                let handle = self.handles.primitive(mesh.first + primitive);
+                scene.set_drawable(object, Drawable::new(handle))?;
+                scene.set_attribute(object, self.materials.get(material, self.handles))?;
+                if skin.is_some() {
+                    scene.set_skin(object, skin)?;
+                }
                 if node.hidden {
                     scene.hide(object)?;
                 }
-                parts.push(Part {
+                model.parts.push(Part {
                     object,
                     name: node.name.clone(),
                     node: node.node,
                     mesh: node.mesh,
                     primitive,
                     skin: node.skin,
+                    material,
+                    instance: node.is_instanced.then_some(instance),
+                    named_node: node.named_node,
                 });
             }
         }
-        Ok(Instance {
-            object: model,
-            parts,
-        })
+        Ok(())
     }
+}
 
-    fn set_material(
-        &self,
-        scene: &mut Scene,
-        object: ObjectId,
-        mut material: Material,
-    ) -> Result<()> {
-        let Material {
-            texture,
-            normal_texture,
-            metallic_roughness_texture,
-            occlusion_texture,
-            emissive_texture,
-            ..
-        } = &mut material;
-        for handle in [
-            texture,
-            normal_texture,
-            metallic_roughness_texture,
-            occlusion_texture,
-            emissive_texture,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            *handle = self.texture_handle(handle.0 as usize);
-        }
-        if material == Material::EMPTY {
-            Ok(())
-        } else {
-            scene.set_attribute(object, material)
-        }
+fn binder(model: ObjectId, mount: Mount) -> Binder {
+    let anchor = Anchor {
+        object: model,
+        bone: mount.holder.map(BoneRef::Index),
+    };
+    let binder = Binder::to(anchor)
+        .also(Channels::of::<Material>())
+        .despawn_with_source();
+    match mount.moved_by {
+        Some(bone) => binder.moved_by(bone),
+        None => binder,
     }
 }

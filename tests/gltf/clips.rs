@@ -152,3 +152,16 @@ fn a_clip_leaves_nothing_of_the_one_before_unless_asked() -> Test {
     assert_fails(model.clip("Translation"), &["did you mean \"translation\""]);
     Ok(())
 }
+
+#[test]
+fn a_slerp_is_even_between_keys_at_any_angle() -> Test {
+    for degrees in [0.0, 0.01, 3.0, 30.0, 51.0, 52.0, 90.0, 179.0] {
+        let keys = [rx(20.0).to_array(), rx(20.0 + degrees).to_array()].concat();
+        let model = File::animated("rotation", "LINEAR", &[0.0, 1.0], &keys).read()?;
+        for time in [0.01, 0.25, 0.5, 0.9] {
+            let (got, want) = (sample(&model, time).rotation, rx(20.0 + degrees * time));
+            assert!(got.abs_diff_eq(want, 1e-6), "{got} is not {want}");
+        }
+    }
+    Ok(())
+}

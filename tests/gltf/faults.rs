@@ -193,3 +193,83 @@ fn a_model_past_a_limit_is_refused() {
         &["parts", "262144"],
     );
 }
+
+#[test]
+fn a_file_that_needs_a_later_version_is_refused() {
+    for needed in ["2.1", "2.10", "3.0", "two"] {
+        assert_refused("asset/minVersion", needed, &["asset.minVersion", needed]);
+    }
+}
+
+#[test]
+fn a_git_lfs_pointer_says_so() {
+    let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 32\n";
+    assert_fails(Model::from_bytes(pointer), &["Git LFS pointer"]);
+    let text = File::moving()
+        .with("buffers/0/uri", "keys.bin")
+        .json
+        .to_string();
+    assert_fails(
+        Model::from_bytes_with(text.as_bytes(), |_| Ok(pointer.to_vec())),
+        &["buffers[0].uri", "keys.bin", "Git LFS pointer"],
+    );
+}
+
+/// Reads a document whose `fields` have 3,000,000 times `item` in place of `ITEMS`, and returns the
+/// most memory that this took.
+#[track_caller]
+fn assert_too_long(fields: &str, item: &str, place: &str) -> u64 {
+    let fields = fields.replace("ITEMS", &vec![item; 3_000_000].join(","));
+    let text = format!(r#"{{"asset": {{"version": "2.0"}}, {fields}}}"#);
+    let read = || assert_fails(Model::from_bytes(text.as_bytes()), &[place, "limit"]);
+    allocation_counter::measure(read).bytes_max
+}
+
+#[test]
+fn a_list_of_millions_is_refused_before_it_is_allocated() {
+    let lists = [
+        "nodes",
+        "scenes",
+        "meshes",
+        "materials",
+        "skins",
+        "animations",
+        "accessors",
+        "bufferViews",
+        "buffers",
+        "extensionsUsed",
+        "extensionsRequired",
+    ];
+    for list in lists {
+        assert!(assert_too_long(&format!(r#""{list}": [ITEMS]"#), "{}", list) < 10_000);
+    }
+}
+
+#[test]
+fn a_list_of_millions_inside_another_stops_at_the_limit() {
+    let lists = [
+        (
+            r#""nodes": [{"children": [ITEMS]}]"#,
+            "0",
+            "nodes[0].children",
+        ),
+        (
+            r#""meshes": [{"primitives": [ITEMS]}]"#,
+            "{}",
+            "meshes[0].primitives",
+        ),
+        (
+            r#""accessors": [{"extensions": {ITEMS}}]"#,
+            r#""":0"#,
+            "accessors[0].extensions",
+        ),
+        (
+            r#""extensions": {"VRM": {"humanoid": {"humanBones": [ITEMS]}}}"#,
+            "{}",
+            "humanBones",
+        ),
+    ];
+    for (fields, item, place) in lists {
+        assert!(assert_too_long(fields, item, place) < 30_000_000);
+    }
+}

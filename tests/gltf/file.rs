@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use bindery::gltf::Model;
-use bindery::{Result, Transform};
+use bindery::glam::Affine3A;
+use bindery::gltf::{Clip, Instance, Model};
+use bindery::{Camera, DrawList, Pass, Result, Scene, Transform};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -66,6 +67,21 @@ impl File {
             "animations",
             json!({"name": path, "channels": [channel], "samplers": [sampler]}),
         );
+    }
+
+    /// Makes one clip of all that [`animate`](Self::animate) has added.
+    pub fn merge_clips(self) -> Self {
+        let mut channels = Vec::new();
+        let mut samplers = Vec::new();
+        for clip in self.json["animations"].as_array().unwrap() {
+            channels
+                .push(json!({"sampler": samplers.len(), "target": clip["channels"][0]["target"]}));
+            samplers.push(clip["samplers"][0].clone());
+        }
+        self.with(
+            "animations",
+            json!([{"channels": channels, "samplers": samplers}]),
+        )
     }
 
     pub fn push(&mut self, list: &str, item: Value) -> usize {
@@ -141,4 +157,55 @@ pub fn folder(name: &str) -> PathBuf {
     std::fs::remove_dir_all(&folder).ok();
     std::fs::create_dir_all(&folder).unwrap();
     folder
+}
+
+/// A hand that a clip moves, with two swords, and a skinned body of two materials.
+pub fn small_knight() -> File {
+    let nodes = json!([
+        {"name": "handslot.r", "children": [1, 2]},
+        {"name": "1H_Sword", "mesh": 0, "translation": [0, 0.1, 0]},
+        {"name": "2H_Sword", "mesh": 0},
+        {"name": "Body", "mesh": 1, "skin": 0, "translation": [9, 9, 9]},
+    ]);
+    let material = |texture| json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": texture}, "roughnessFactor": 0.5}});
+    let mut file = File::new(&[0, 3], nodes)
+        .with("meshes", json!([{"primitives": [{"material": 0}]}, {"primitives": [{"material": 0}, {"material": 1}]}]))
+        .with("materials", json!([material(0), material(1)]))
+        .with("textures", json!([{}, {}]))
+        .with("skins", json!([{"joints": [0]}]));
+    file.animate(
+        0,
+        "translation",
+        "LINEAR",
+        &[0.0, 1.0],
+        &[0.0, 1.0, 0.0, 1.0, 1.0, 0.0],
+    );
+    file
+}
+
+/// A model in a scene of its own, at the origin.
+pub fn spawned(model: &Model) -> Result<(Scene, Instance)> {
+    let mut scene = Scene::new();
+    let instance = model.spawn(&mut scene, Transform::IDENTITY)?;
+    Ok((scene, instance))
+}
+
+pub fn pose(clip: &Clip, time: f32) -> Result<Vec<Transform>> {
+    let mut pose = clip.skeleton().rest_pose().to_vec();
+    clip.sample(time, &mut pose)?;
+    Ok(pose)
+}
+
+/// Where a clip puts a bone, in model space.
+pub fn posed(clip: &Clip, time: f32, bone: &str) -> Result<Affine3A> {
+    let mut scene = Scene::new();
+    let object = crate::common::character(&mut scene, Transform::IDENTITY, clip.skeleton());
+    scene.set_pose(object, &pose(clip, time)?)?;
+    scene.bone_world(object, bone)
+}
+
+pub fn drawn(scene: &Scene) -> Result<DrawList> {
+    let mut list = DrawList::new();
+    list.build(scene, Camera::default(), Pass::MAIN)?;
+    Ok(list)
 }

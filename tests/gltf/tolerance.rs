@@ -35,16 +35,71 @@ fn required_extensions_for_meshes_and_textures_are_ignored() {
 fn an_extension_that_hides_a_clip_is_named_when_the_clip_is_asked_for() -> Test {
     let file = File::moving().with(
         "bufferViews/1/extensions",
-        json!({"EXT_meshopt_compression": {"buffer": 1}}),
+        json!({"EXT_unheard_of": {"buffer": 1}}),
     );
     assert_moves(file.read());
     let model = file
-        .with("extensionsRequired", json!(["EXT_meshopt_compression"]))
+        .with("extensionsRequired", json!(["EXT_unheard_of"]))
         .read()?;
     assert_eq!(model.skeleton().bone_count(), 1);
     assert_fails(
         model.clip("translation"),
-        &["EXT_meshopt_compression", "bufferViews[1]"],
+        &["EXT_unheard_of", "bufferViews[1]"],
+    );
+    Ok(())
+}
+
+#[test]
+fn a_json_chunk_may_be_padded_with_zeros() {
+    let file = File::moving();
+    for padding in ["\0", "\0\0\0", " \0 "] {
+        let text = format!("{}{padding}", file.json);
+        assert_moves(Model::from_bytes(&glb(&[
+            (b"JSON", text.as_bytes()),
+            (b"BIN\0", &file.buffer),
+        ])));
+    }
+}
+
+#[test]
+fn a_later_version_that_needs_only_2_0_is_read() {
+    let asset = json!({"version": "2.1", "minVersion": "2.0"});
+    assert_moves(File::moving().with("asset", asset).read());
+}
+
+#[test]
+fn skipped_extensions_that_would_move_nodes_are_listed() -> Test {
+    let used = json!([
+        "VRMC_springBone",
+        "KHR_materials_unlit",
+        "VRMC_node_constraint",
+        "KHR_physics_rigid_bodies",
+        "KHR_animation_pointer"
+    ]);
+    let model = File::moving().with("extensionsUsed", used).read()?;
+    assert_eq!(
+        model.skipped_extensions(),
+        [
+            "KHR_physics_rigid_bodies",
+            "VRMC_node_constraint",
+            "VRMC_springBone"
+        ]
+    );
+
+    let pointing = |pointer: &str| {
+        let target = json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
+        File::moving()
+            .with("animations/0/channels/0/target", target)
+            .read()
+    };
+    assert_eq!(
+        pointing("/nodes/0/rotation")?.skipped_extensions(),
+        ["KHR_animation_pointer"]
+    );
+    assert!(
+        pointing("/materials/0/emissiveFactor")?
+            .skipped_extensions()
+            .is_empty()
     );
     Ok(())
 }
