@@ -6,14 +6,15 @@ mod cli;
 use std::io::Write;
 use std::path::PathBuf;
 
+use bindery::glam::Vec3A;
 use bindery::gltf::Model;
-use bindery::{Binder, Place, Scene, Transform};
+use bindery::{Binder, Follow, Place, Scene, Skeleton, Transform};
 use clap::Parser;
 
 /// Lists the bones and clips of a glTF model.
 #[derive(Parser)]
 struct Arguments {
-    /// A .gltf or .glb file
+    /// A .gltf, .glb, .vrm or .vrma file
     model: PathBuf,
     /// Print the world transform of a prop on each node instead: x, y and z axes, then position
     #[arg(long)]
@@ -48,7 +49,9 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
     let mut props = Vec::new();
     for (node, bone) in model.node_bones() {
         let prop = scene.spawn(Transform::IDENTITY)?;
-        scene.bind(prop, Binder::to(instance.object).bone(bone), Place::Snap)?;
+        // The node's own transform, with the scale that the rig's unit gives it.
+        let binder = Binder::to(instance.object).bone(bone).follow(Follow::Whole);
+        scene.bind(prop, binder, Place::Snap)?;
         props.push((node, prop));
     }
     scene.update();
@@ -61,12 +64,31 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         return Ok(writeln!(out, "{}", serde_json::Value::from(worlds))?);
     }
 
+    let (bones, parts) = (skeleton.bone_count(), instance.parts.len());
     writeln!(
         out,
-        "{} bones (index, name, position), {} mesh parts",
-        skeleton.bone_count(),
-        instance.parts.len()
+        "{bones} bones (index, name, position), {parts} mesh parts"
     )?;
+    let positions = scene
+        .bone_worlds(instance.object)?
+        .map(|world| world.translation);
+    list_bones(skeleton, &positions.collect::<Vec<_>>(), out)?;
+    list_clips(&model, out)?;
+    if !model.skipped_extensions().is_empty() {
+        let skipped = model.skipped_extensions().join(", ");
+        writeln!(out, "Skipped, although they would move nodes: {skipped}")?;
+    }
+    Ok(())
+}
+
+/// As a tree.
+fn list_bones(skeleton: &Skeleton, positions: &[Vec3A], out: &mut impl Write) -> cli::Result {
+    /// A long chain would otherwise run off the screen.
+    const MAX_INDENT: usize = 40;
+    let mut aliases = vec![String::new(); skeleton.bone_count()];
+    for (alias, bone) in skeleton.aliases() {
+        aliases[bone] += &format!(" or {alias:?}");
+    }
     let mut children = vec![Vec::new(); skeleton.bone_count()];
     let mut stack = Vec::new();
     for bone in (0..skeleton.bone_count()).rev() {
@@ -76,28 +98,23 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         }
     }
     while let Some((bone, depth)) = stack.pop() {
-        let (name, position) = (
-            &skeleton.names()[bone],
-            scene.world(props[bone].1)?.translation,
-        );
-        writeln!(
-            out,
-            "{bone:5}  {:indent$}{name:?}  {position:.3}",
-            "",
-            indent = depth.min(40)
-        )?;
+        let indent = " ".repeat(depth.min(MAX_INDENT));
+        let name = &skeleton.names()[bone];
+        let (alias, position) = (&aliases[bone], positions[bone]);
+        writeln!(out, "{bone:5}  {indent}{name:?}{alias}  {position:.3}")?;
         stack.extend(children[bone].iter().map(|&child| (child, depth + 1)));
     }
-    writeln!(
-        out,
-        "{} clips (index, name, length)",
-        model.clip_names().len()
-    )?;
-    for (index, name) in model.clip_names().iter().enumerate() {
-        let length = model.clip_at(index).map_or_else(
-            |error| error.to_string(),
-            |clip| format!("{:.2} s", clip.duration()),
-        );
+    Ok(())
+}
+
+fn list_clips(model: &Model, out: &mut impl Write) -> cli::Result {
+    let names = model.clip_names();
+    writeln!(out, "{} clips (index, name, length)", names.len())?;
+    for (index, name) in names.iter().enumerate() {
+        let length = match model.clip_at(index) {
+            Ok(clip) => format!("{:.2} s", clip.duration()),
+            Err(error) => error.to_string(),
+        };
         writeln!(out, "{index:5}  {name:?}  {length}")?;
     }
     Ok(())

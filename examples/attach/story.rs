@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use bindery::glam::{Quat, Vec3};
 use bindery::{Binder, ObjectId, Place, Result, Scene, Transform};
 
+use crate::cli;
 use crate::film::{FRAMES_PER_SECOND, Film};
 use crate::rig::{self, Stance};
 
@@ -15,7 +16,9 @@ pub fn play() -> Result<Film> {
     let (hero, friend, sword) = (hero?, friend?, sword?);
     scene.set_skeleton(hero, &skeleton)?;
     scene.set_skeleton(friend, &skeleton)?;
-    println!("The hero is {hero}, the friend is {friend} and the sword is {sword}.\n");
+    cli::say(format_args!(
+        "The hero is {hero}, the friend is {friend} and the sword is {sword}.\n"
+    ));
 
     let (mut film, mut caption) = (Film::new(0.25), String::new());
     let bones: Vec<_> = (0..skeleton.bone_count()).collect();
@@ -63,13 +66,13 @@ pub fn play() -> Result<Film> {
                         .join(", "),
                 )
             };
-            println!("{time:4.1} s  {event}.");
+            cli::say(format_args!("{time:4.1} s  {event}."));
             let position = scene.world(sword)?.translation;
-            println!(
+            cli::say(format_args!(
                 "        sword {sword} at {position:.2}; dependents of the hero [{}], of the friend [{}]",
                 holds(hero)?,
                 holds(friend)?
-            );
+            ));
         }
         film.shoot(
             &scene,

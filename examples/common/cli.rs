@@ -2,6 +2,9 @@
 #![allow(dead_code, reason = "each example uses its own part")]
 
 use std::error::Error;
+use std::fmt::Display;
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bindery::gltf::{Clip, Model};
@@ -23,6 +26,11 @@ pub fn report(result: Result) -> ExitCode {
     }
 }
 
+/// Prints a line of commentary. The work goes on if nobody listens any more.
+pub fn say(line: impl Display) {
+    writeln!(std::io::stdout(), "{line}").ok();
+}
+
 /// A bone by its name, or else by its index.
 pub fn find_bone(model: &Model, wanted: &str) -> bindery::Result<usize> {
     let skeleton = model.skeleton();
@@ -33,12 +41,42 @@ pub fn find_bone(model: &Model, wanted: &str) -> bindery::Result<usize> {
     })
 }
 
-/// The clip asked for, or else the first if there is one.
-pub fn clip_or_first<'a>(model: &'a Model, wanted: Option<&str>) -> Result<Option<&'a Clip>> {
-    wanted
-        .or(model.clip_names().first().map(|_| "0"))
-        .map(|name| find_clip(model, name))
-        .transpose()
+/// Which clip a model plays.
+#[derive(clap::Args)]
+pub struct ClipChoice {
+    /// The clip to play, by name or index [default: the first]
+    #[arg(long, requires = "model")]
+    clip: Option<String>,
+    /// Take the clip from this file, and match its bones by name
+    #[arg(long, requires = "model", value_name = "FILE")]
+    clip_from: Option<PathBuf>,
+}
+
+impl ClipChoice {
+    /// `None` if no clip is asked for and the model has none.
+    pub fn clip_for(&self, model: &Model) -> Result<Option<Clip>> {
+        let wanted = self.clip.as_deref().unwrap_or("0");
+        let Some(path) = &self.clip_from else {
+            if self.clip.is_none() && model.clip_names().is_empty() {
+                return Ok(None);
+            }
+            return Ok(Some(find_clip(model, wanted)?.clone()));
+        };
+        let clip = find_clip(&Model::load(path)?, wanted)?.for_skeleton(model.skeleton())?;
+        if !clip.unmatched().is_empty() {
+            eprintln!("The model has no match for {:?}.", clip.unmatched());
+        }
+        Ok(Some(clip))
+    }
+}
+
+/// Parses a length, which must be above zero.
+pub fn length(text: &str) -> std::result::Result<f32, &'static str> {
+    let length = text
+        .parse()
+        .ok()
+        .filter(|&length: &f32| length > 0.0 && length.is_finite());
+    length.ok_or("it must be a number above zero")
 }
 
 /// A clip by its index, or else by its name.

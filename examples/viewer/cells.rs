@@ -38,8 +38,11 @@ fn texture(color: [u8; 3], shape: impl Fn(f32, f32) -> bool) -> mq::Texture2D {
 impl Cells {
     pub fn new() -> Result<Self> {
         let mut scene = Scene::new();
+        // A clip moves with the object that sets it, so that is not the one that scrolls.
+        let window = scene.spawn(Transform::IDENTITY)?;
+        scene.set_attribute(window, ClipRect(WINDOW))?;
         let content = scene.spawn(Transform::IDENTITY)?;
-        scene.set_attribute(content, ClipRect(WINDOW))?;
+        scene.bind(content, Binder::to(window), Place::Snap)?;
         let mut tree_order = Vec::new();
         for cell in 0..1000 {
             let corner = Vec2::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32) * CELL;

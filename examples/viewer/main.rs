@@ -3,6 +3,7 @@
 mod cells;
 #[path = "../common/cli.rs"]
 mod cli;
+mod import;
 mod meshes;
 mod render;
 #[path = "../common/rig.rs"]
@@ -21,20 +22,25 @@ use stage::Stage;
 /// Shows an animated character with props, and a long clipped list, drawn only from draw lists.
 #[derive(Parser)]
 struct Arguments {
-    /// A .gltf or .glb file [default: a built-in rig]
+    /// A .gltf, .glb or .vrm file [default: a built-in rig]
     model: Option<PathBuf>,
     /// A bone that the sword can be bound to; repeat it for more [default: those named slot, hand or head]
     #[arg(long, requires = "model")]
     bone: Vec<String>,
-    /// The clip to play, by name or index [default: the first]
-    #[arg(long, requires = "model")]
-    clip: Option<String>,
+    #[command(flatten)]
+    clip: cli::ClipChoice,
+    /// The sword's length, in metres
+    #[arg(long, default_value_t = 0.9, requires = "model", value_parser = cli::length)]
+    length: f32,
     /// Start with the list of 1,000 cells
     #[arg(long)]
     list: bool,
     /// Save a picture and exit
     #[arg(long, value_name = "FILE.png")]
     screenshot: Option<PathBuf>,
+    /// The moment of the picture, in seconds
+    #[arg(long, default_value_t = 0.22, requires = "screenshot")]
+    time: f32,
 }
 
 fn main() -> ExitCode {
@@ -44,7 +50,7 @@ fn main() -> ExitCode {
 /// All that can go wrong with the arguments does so before a window opens.
 fn open(arguments: Arguments) -> cli::Result {
     let stage = match &arguments.model {
-        Some(path) => Stage::from_file(path, &arguments.bone, arguments.clip.as_deref())?,
+        Some(path) => Stage::from_file(path, &arguments.bone, &arguments.clip, arguments.length)?,
         None => Stage::built_in()?,
     };
     if let Some(path) = &arguments.screenshot {
@@ -87,6 +93,7 @@ async fn run(
     Arguments {
         list: mut shows_list,
         screenshot,
+        time: moment,
         ..
     }: Arguments,
 ) -> cli::Result {
@@ -94,7 +101,7 @@ async fn run(
     while !is_key_pressed(KeyCode::Escape) {
         shows_list ^= is_key_pressed(KeyCode::Tab);
         let time = if screenshot.is_some() {
-            0.22
+            moment
         } else {
             get_time() as f32
         };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bindery::glam::{Affine3A, Vec3, Vec4};
-use bindery::{Batch, Camera, DrawList, Handle, Pass, Result};
+use bindery::{Batch, Camera, DrawList, Handle, Pass, Result, Scene};
 use macroquad::prelude as mq;
 
 use crate::meshes::{Corner, Meshes};
@@ -38,7 +38,12 @@ impl Renderer {
 
     /// Returns the captions.
     pub fn draw(&mut self, stage: &Stage) -> Result<Vec<String>> {
-        let Stage { scene, size, .. } = stage;
+        let Stage {
+            scene,
+            meshes,
+            size,
+            ..
+        } = stage;
         self.turn += (f32::from(mq::is_key_down(mq::KeyCode::Right))
             - f32::from(mq::is_key_down(mq::KeyCode::Left)))
             * 0.03;
@@ -66,7 +71,7 @@ impl Renderer {
         for batch in self.list.batches() {
             let flat = |corner: Vec3| (corner - SUN * (corner.y / SUN.y)).with_y(size * 0.002);
             submit(
-                triangles(stage, &batch)?
+                triangles(scene, meshes, &batch)?
                     .iter()
                     .map(|c| vertex(flat(c.position), c, Vec4::new(0.55, 0.52, 0.44, 1.0))),
                 None,
@@ -77,7 +82,7 @@ impl Renderer {
         self.list.build(scene, Camera::at(eye), Pass::HIGHLIGHT)?;
         for batch in self.list.batches() {
             let (corners, side) = (
-                triangles(stage, &batch)?,
+                triangles(scene, meshes, &batch)?,
                 (eye - target).cross(Vec3::Y).normalize(),
             );
             for shift in [side, -side, Vec3::Y, -Vec3::Y].map(|direction| direction * size * 0.008)
@@ -97,10 +102,13 @@ impl Renderer {
 
         self.list.build(scene, Camera::at(eye), Pass::MAIN)?;
         for batch in self.list.batches() {
-            let (corners, color) = (
-                triangles(stage, &batch)?,
-                batch.material.color.unwrap_or(Vec4::ONE) * batch.material.tint,
-            );
+            let corners = triangles(scene, meshes, &batch)?;
+            let color = batch.material.color.unwrap_or(Vec4::ONE) * batch.tint.color;
+            let alpha = if batch.blends {
+                color.w * batch.tint.opacity
+            } else {
+                1.0
+            };
             let lit = corners
                 .as_chunks()
                 .0
@@ -110,8 +118,9 @@ impl Renderer {
                         .cross(c.position - a.position)
                         .normalize_or_zero();
                     let light = 0.6 + 0.4 * normal.dot(if batch.mirrored { -SUN } else { SUN });
-                    triangle
-                        .map(|corner| vertex(corner.position, &corner, (color * light).with_w(1.0)))
+                    triangle.map(|corner| {
+                        vertex(corner.position, &corner, (color * light).with_w(alpha))
+                    })
                 });
             submit(
                 lit,
@@ -130,59 +139,61 @@ impl Renderer {
             .binder(stage.sword)?
             .and_then(|binder| binder.anchors().next()?.bone.clone());
         Ok(vec![
-            "Space re-bind   D drop   H hide sword   C hide character   L highlight   B binders   Tab list".into(),
+            "Space re-bind   D drop   H hide sword   C hide character   F fade   L highlight   B binders   Tab list".into(),
             format!("Sword {} is on {}.", stage.sword, place.map_or("the ground".into(), |bone| format!("\"{bone}\""))),
             format!("{} objects in {} batches", self.list.items().count(), self.list.batches().len()),
         ])
     }
 }
 
+/// How far from the origin the furthest thing that is drawn reaches.
+pub fn reach(scene: &Scene, meshes: &Meshes) -> Result<f32> {
+    let mut list = DrawList::new();
+    list.build(scene, Camera::default(), Pass::MAIN)?;
+    let mut reach = 0.0f32;
+    for batch in list.batches() {
+        for corner in triangles(scene, meshes, &batch)? {
+            reach = reach.max(corner.position.length());
+        }
+    }
+    Ok(reach)
+}
+
 /// All of a batch, in world space.
-fn triangles(Stage { scene, meshes, .. }: &Stage, batch: &Batch) -> Result<Vec<Corner>> {
+fn triangles(scene: &Scene, meshes: &Meshes, batch: &Batch) -> Result<Vec<Corner>> {
     let mut all = Vec::new();
     for item in batch.items {
         let world = scene.world(item.object)?;
-        let joints: Vec<Affine3A> = match meshes.skins.get(&item.object) {
-            Some((skin, character)) => scene.skinning_matrices(*character, skin)?.collect(),
+        let joints: Vec<Affine3A> = match scene.skin(item.object)? {
+            Some(skin) => scene.skinning_matrices(item.object, skin)?.collect(),
             None => Vec::new(),
         };
-        all.extend(
-            meshes
-                .triangles
-                .get(&item.mesh)
-                .into_iter()
-                .flatten()
-                .map(|&corner| {
-                    let pull = |(joint, weight): (u16, f32)| {
-                        Some(
-                            joints
-                                .get(joint as usize)?
-                                .transform_point3(corner.position)
-                                * weight,
-                        )
-                    };
-                    let skinned = corner
-                        .joints
-                        .into_iter()
-                        .zip(corner.weights)
-                        .filter_map(pull)
-                        .reduce(|a, b| a + b);
-                    Corner {
-                        position: skinned
-                            .unwrap_or_else(|| world.transform_point3(corner.position)),
-                        ..corner
-                    }
-                }),
-        );
+        for &corner in meshes.triangles.get(&item.mesh).into_iter().flatten() {
+            let rigid = || world.transform_point3(corner.position);
+            let position = skinned(&corner, &joints).unwrap_or_else(rigid);
+            all.push(Corner { position, ..corner });
+        }
     }
     Ok(all)
+}
+
+/// `None` without joints.
+fn skinned(corner: &Corner, joints: &[Affine3A]) -> Option<Vec3> {
+    let mut position = Vec3::ZERO;
+    for (joint, weight) in corner.joints.into_iter().zip(corner.weights) {
+        position += joints
+            .get(usize::from(joint))?
+            .transform_point3(corner.position)
+            * weight;
+    }
+    Some(position)
 }
 
 fn vertex(position: Vec3, corner: &Corner, linear: Vec4) -> mq::Vertex {
     mq::Vertex::new2(
         point(position),
         corner.uv.to_array().into(),
-        linear.powf(1.0 / 2.2).to_array().into(),
+        linear.powf(1.0 / 2.2).with_w(linear.w).to_array().into(),
     )
 }
 

@@ -1,5 +1,6 @@
 //! The character and its props, and what the keys do to them.
 
+use std::f32::consts::{FRAC_PI_2, PI};
 use std::path::Path;
 
 use bindery::glam::{Quat, Vec3};
@@ -8,7 +9,7 @@ use bindery::*;
 use macroquad::input::{KeyCode, is_key_pressed};
 
 use crate::meshes::Meshes;
-use crate::{cli, rig};
+use crate::{cli, import, render, rig};
 
 pub struct Stage {
     pub scene: Scene,
@@ -33,7 +34,12 @@ enum Motion {
 type Boxes<'a> = &'a [([f32; 3], [f32; 3])];
 
 const STEEL: [f32; 3] = [0.62, 0.66, 0.72];
+const FADED: Tint = Tint::opacity(0.4);
 const GOLD: [f32; 3] = [0.85, 0.55, 0.1];
+
+/// Of the built-in rig, and of its sword.
+const HEIGHT: f32 = 1.9;
+const SWORD_LENGTH: f32 = 1.0;
 
 impl Stage {
     fn new(
@@ -48,7 +54,7 @@ impl Stage {
             .skeleton(character)?
             .ok_or("the character has no skeleton")?
             .clone();
-        let mut stage = Self {
+        Ok(Self {
             scene,
             meshes,
             character,
@@ -58,28 +64,26 @@ impl Stage {
             skeleton,
             places,
             motion,
+        })
+    }
+
+    /// Makes a sword of this length, and puts it in the first of its places.
+    fn add_sword(&mut self, length: f32) -> Result<()> {
+        let sized = |centre: [f32; 3], size: [f32; 3]| {
+            (centre.map(|x| x * length), size.map(|x| x * length))
         };
-        stage.sword = stage.add(
-            Binder::to(character),
-            STEEL,
-            &[([0.0, 0.5, 0.0], [0.02, 0.8, 0.08])],
-        )?;
-        let hilt = stage.add(
-            Binder::to(stage.sword),
-            GOLD,
-            &[
-                ([0.0, 0.1, 0.0], [0.05, 0.04, 0.26]),
-                ([0.0; 3], [0.04, 0.24, 0.04]),
-            ],
-        )?;
-        stage.add(
-            Binder::to(hilt),
-            [0.7, 0.02, 0.05],
-            &[([0.0, -0.14, 0.0], [0.07; 3])],
-        )?;
-        stage.scene.set_flags(stage.sword, Flags::HIGHLIGHT, true)?;
-        stage.bind_sword()?;
-        Ok(stage)
+        let blade = sized([0.0, 0.48, 0.0], [0.02, 0.76, 0.08]);
+        let guard = sized([0.0, 0.1, 0.0], [0.05, 0.04, 0.26]);
+        let grip = sized([0.0; 3], [0.04, 0.2, 0.04]);
+        let pommel = sized([0.0, -0.11, 0.0], [0.06; 3]);
+        self.sword = self.add(self.hand(), STEEL, &[blade])?;
+        let hilt = self.add(Binder::to(self.sword), GOLD, &[guard, grip])?;
+        self.add(Binder::to(hilt), [0.7, 0.02, 0.05], &[pommel])?;
+        self.scene.set_flags(self.sword, Flags::HIGHLIGHT, true)
+    }
+
+    fn hand(&self) -> Binder {
+        Binder::to(self.character).bone(self.places[0])
     }
 
     pub fn built_in() -> cli::Result<Self> {
@@ -92,9 +96,10 @@ impl Stage {
             Meshes::default(),
             character,
             places,
-            1.9,
+            HEIGHT,
             Motion::Walk,
         )?;
+        stage.add_sword(SWORD_LENGTH)?;
         let (cloth, skin, leather) = ([0.05, 0.16, 0.42], [0.8, 0.5, 0.33], [0.14, 0.08, 0.05]);
         let on = |bone: &str| Binder::to(character).bone(bone);
         stage.add(
@@ -159,48 +164,37 @@ impl Stage {
         Ok(stage)
     }
 
-    pub fn from_file(path: &Path, bones: &[String], clip: Option<&str>) -> cli::Result<Self> {
-        let (model, mut scene, mut meshes) = (Model::load(path)?, Scene::new(), Meshes::default());
-        // glTF models face +Z, and the built-in rig -Z.
+    pub fn from_file(
+        path: &Path,
+        bones: &[String],
+        clip: &cli::ClipChoice,
+        sword_length: f32,
+    ) -> cli::Result<Self> {
+        let model = Model::load(path)?;
+        let mut scene = Scene::new();
+        // The camera looks at the front of the built-in rig, which is -Z.
+        let turn = if model.skeleton().front().z > 0.0 {
+            PI
+        } else {
+            0.0
+        };
         let instance = model.spawn(
             &mut scene,
-            Transform::from_rotation(Quat::from_rotation_y(std::f32::consts::PI)),
+            Transform::from_rotation(Quat::from_rotation_y(turn)),
         )?;
-        meshes.add_model(path, &model, &instance, &scene)?;
-        let mut places = bones
-            .iter()
-            .map(|bone| cli::find_bone(&model, bone))
-            .collect::<Result<Vec<_>>>()?;
-        if places.is_empty() {
-            let names = model.skeleton().names();
-            let named = |word| {
-                (0..names.len()).filter(move |&bone| names[bone].to_lowercase().contains(word))
-            };
-            places = named("slot")
-                .chain(named("hand"))
-                .chain(named("head"))
-                .chain([cli::find_bone(&model, "0")?])
-                .collect();
+        let meshes = import::meshes(path, &model, &instance, &scene)?;
+        let places = places(&model, bones)?;
+        // What a hand already holds would hide the sword. What a root holds is the model itself.
+        if model.skeleton().parent(places[0]).is_some() {
+            for held in scene.dependents_on(instance.object, places[0])? {
+                scene.hide(held)?;
+            }
         }
-        // What the model already holds there would hide the sword.
-        scene
-            .dependents_on(instance.object, places[0])?
-            .try_for_each(|part| scene.hide(part))?;
-        let size = scene
-            .bone_worlds(instance.object)?
-            .map(|bone| bone.translation.length())
-            .fold(0.0, f32::max);
-        let motion = cli::clip_or_first(&model, clip)?
-            .cloned()
-            .map_or(Motion::Still, Motion::Clip);
-        Self::new(
-            scene,
-            meshes,
-            instance.object,
-            places,
-            if size > 0.0 { 1.7 * size } else { 2.0 },
-            motion,
-        )
+        let size = render::reach(&scene, &meshes)?.max(sword_length);
+        let motion = clip.clip_for(&model)?.map_or(Motion::Still, Motion::Clip);
+        let mut stage = Self::new(scene, meshes, instance.object, places, size, motion)?;
+        stage.add_sword(sword_length)?;
+        Ok(stage)
     }
 
     fn add(&mut self, binder: Binder, color: [f32; 3], boxes: Boxes) -> Result<ObjectId> {
@@ -218,21 +212,10 @@ impl Stage {
         Ok(object)
     }
 
-    fn bind_sword(&mut self) -> Result<()> {
-        let binder = Binder::to(self.character)
-            .bone(self.places[0])
-            .follow(Follow::Rigid);
-        self.scene.bind(
-            self.sword,
-            binder,
-            Place::At(Transform::from_scale(Vec3::splat(self.size / 1.9))),
-        )
-    }
-
     pub fn frame(&mut self, time: f32) -> Result<()> {
         if is_key_pressed(KeyCode::Space) {
             self.places.rotate_left(1);
-            self.bind_sword()?;
+            self.scene.bind(self.sword, self.hand(), Place::Snap)?;
         }
         if is_key_pressed(KeyCode::D) {
             self.scene.unbind(self.sword)?;
@@ -252,15 +235,18 @@ impl Stage {
                 }
             }
         }
+        if is_key_pressed(KeyCode::F) {
+            let is_faded = self.scene.own_attribute(self.character)? == Some(&FADED);
+            let tint = if is_faded { Tint::NONE } else { FADED };
+            self.scene.set_attribute(self.character, tint)?;
+        }
         self.shows_binders ^= is_key_pressed(KeyCode::B);
 
         if self.scene.binder(self.sword)?.is_none() {
             // Stands in for physics: it sinks to the floor and lies flat.
             let mut world = Transform::from_affine(self.scene.world(self.sword)?);
             world.translation.y = 0.9 * world.translation.y + 0.002 * self.size;
-            world.rotation = world
-                .rotation
-                .slerp(Quat::from_rotation_z(std::f32::consts::FRAC_PI_2), 0.1);
+            world.rotation = world.rotation.slerp(Quat::from_rotation_z(FRAC_PI_2), 0.1);
             self.scene.set_world(self.sword, world)?;
         }
         let mut pose = self.skeleton.rest_pose().to_vec();
@@ -283,4 +269,26 @@ impl Stage {
         self.scene.update();
         Ok(())
     }
+}
+
+/// The bones asked for, or else those whose names suggest that they hold things. Never empty.
+fn places(model: &Model, wanted: &[String]) -> Result<Vec<usize>> {
+    if !wanted.is_empty() {
+        return wanted
+            .iter()
+            .map(|bone| cli::find_bone(model, bone))
+            .collect();
+    }
+    let skeleton = model.skeleton();
+    let names = skeleton.names().iter().map(String::as_str).zip(0..);
+    let all: Vec<_> = skeleton.aliases().chain(names).collect();
+    let mut places = Vec::new();
+    for word in ["slot", "hand", "head"] {
+        let named = all
+            .iter()
+            .filter(|(name, _)| name.to_lowercase().contains(word));
+        places.extend(named.map(|&(_, bone)| bone));
+    }
+    places.push(skeleton.find(0)?);
+    Ok(places)
 }
