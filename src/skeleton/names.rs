@@ -74,17 +74,29 @@ impl Names {
     }
 
     /// The bone of `other` with an alias of this one, or else with its name. A name that is shared
-    /// or empty must also have its index.
+    /// or empty must also have its index, and no alias that says otherwise.
     pub fn counterpart(&self, index: usize, other: &Self) -> Option<usize> {
-        let own = (index, String::new())..(index + 1, String::new());
-        let mut aliases = self.aliases_by_index.range(own);
         let name = &self.by_index[index];
         let by_name = || other.only(name).filter(|_| self.only(name) == Some(index));
-        let by_index = || (other.by_index.get(index) == Some(name)).then_some(index);
-        aliases
-            .find_map(|(_, alias)| other.only(alias))
+        let by_index = || {
+            let has_alias = self
+                .aliases_of(index)
+                .chain(other.aliases_of(index))
+                .next()
+                .is_some();
+            (other.by_index.get(index) == Some(name) && !has_alias).then_some(index)
+        };
+        self.aliases_of(index)
+            .find_map(|alias| other.only(alias))
             .or_else(by_name)
             .or_else(by_index)
+    }
+
+    fn aliases_of(&self, index: usize) -> impl Iterator<Item = &str> {
+        let own = (index, String::new())..(index + 1, String::new());
+        self.aliases_by_index
+            .range(own)
+            .map(|(_, alias)| alias.as_str())
     }
 
     #[cold]

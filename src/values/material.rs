@@ -68,17 +68,6 @@ pub struct Material {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct MaterialKey([Option<Handle>; 7], [[u32; 4]; 3], [Option<bool>; 2]);
 
-/// Builds a material whose every optional field is `$pick` of that field of the two given.
-macro_rules! each_field {
-    ($a:expr, $b:expr, $pick:expr) => {
-        each_field!($a, $b, $pick; shader texture normal_texture metallic_roughness_texture occlusion_texture
-            emissive_texture color emissive metallic roughness alpha_mode double_sided source)
-    };
-    ($a:expr, $b:expr, $pick:expr; $($field:ident)*) => {
-        Material { $($field: $pick($a.$field, $b.$field),)* }
-    };
-}
-
 impl Material {
     /// Sets no field.
     pub const EMPTY: Self = Self {
@@ -142,18 +131,6 @@ impl Material {
             [mode, double_sided],
         )
     }
-
-    /// The fields that are equal in both, without a tint.
-    #[cfg(feature = "gltf")]
-    pub(crate) fn shared_with(&self, other: &Self) -> Self {
-        each_field!(self, other, |a, b| if a == b { a } else { None })
-    }
-
-    /// The fields that `other` does not already have at that value.
-    #[cfg(feature = "gltf")]
-    pub(crate) fn beyond(&self, other: &Self) -> Self {
-        each_field!(self, other, |a, b| if a == b { None } else { a })
-    }
 }
 
 impl Default for Material {
@@ -167,7 +144,23 @@ impl Attribute for Material {
     const MAY_HOLD_IDS: bool = false;
 
     fn resolve(&self, inherited: &Self) -> Resolved<Self> {
-        Resolved::Combined(each_field!(self, inherited, Option::or))
+        Resolved::Combined(Self {
+            shader: self.shader.or(inherited.shader),
+            texture: self.texture.or(inherited.texture),
+            normal_texture: self.normal_texture.or(inherited.normal_texture),
+            metallic_roughness_texture: self
+                .metallic_roughness_texture
+                .or(inherited.metallic_roughness_texture),
+            occlusion_texture: self.occlusion_texture.or(inherited.occlusion_texture),
+            emissive_texture: self.emissive_texture.or(inherited.emissive_texture),
+            color: self.color.or(inherited.color),
+            emissive: self.emissive.or(inherited.emissive),
+            metallic: self.metallic.or(inherited.metallic),
+            roughness: self.roughness.or(inherited.roughness),
+            alpha_mode: self.alpha_mode.or(inherited.alpha_mode),
+            double_sided: self.double_sided.or(inherited.double_sided),
+            source: self.source.or(inherited.source),
+        })
     }
 
     fn is_valid(&self) -> bool {

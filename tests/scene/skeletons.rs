@@ -206,6 +206,13 @@ fn an_alias_finds_a_bone_and_matches_it_across_skeletons() -> Test {
     let sword = attach(&mut scene, Binder::to(body).bone("rightHand"), ORIGIN);
     scene.set_skeleton(body, &rig("hand.R")?)?;
     assert_at(&scene, sword, [0.0, 1.0, 0.0]);
+    let unnamed = |alias| limb(&[("", UP)]).to_builder().alias(alias, 0).build();
+    let other = character(&mut scene, ORIGIN, &unnamed("chest")?);
+    attach(&mut scene, Binder::to(other).bone("chest"), ORIGIN);
+    assert_fails(
+        scene.set_skeleton(other, &unnamed("rightUpperArm")?),
+        &["lacks"],
+    );
     assert_fails(
         rig("hand.R")?.to_builder().alias("rightHand", 0).build(),
         &["ambiguous"],
