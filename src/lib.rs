@@ -15,6 +15,7 @@ mod scene;
 mod skeleton;
 mod store;
 mod values;
+mod work;
 
 pub use {glam, petgraph, slotmap};
 

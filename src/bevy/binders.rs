@@ -133,7 +133,7 @@ impl Binders {
     fn holds(&self, proxy: &Proxy, prop: &Prop) -> bool {
         self.scene
             .graph
-            .is_placed_on(prop.object.slot(), proxy.object.slot(), |_| true)
+            .is_placed_on(scene.row(prop.object), scene.row(proxy.object), |_| true)
     }
 
     /// The dependents, theirs, and so on, through binders only. Costs their number.
@@ -185,12 +185,11 @@ impl Binders {
             return compose(&lineage, transforms);
         };
         let Scene {
-            slots,
             graph,
             transforms: places,
             ..
         } = &self.scene;
-        let carrier = places.world_with_rotation(graph, slots.find(object).ok()?);
+        let carrier = places.world_with_rotation(graph, graph.ids.find(object).ok()?);
         let below = compose(&lineage[..position], transforms)?;
         Some(Local::computed(&carrier.matrix * &below.matrix, || {
             &carrier.unflattened() * &below.unflattened()

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::math::matrix::Matrix;
 use crate::scene::Scene;
 use crate::skeleton::Skin;
-use crate::values::id::Slot;
+use crate::store::Row;
 
 /// An object as it is culled and sorted.
 #[derive(Clone, Copy)]
@@ -22,29 +22,29 @@ pub(super) struct Body {
 #[derive(Clone, Default)]
 pub(super) struct Bodies {
     /// Of each object with a skin, and of each that poses some: a model is where its parts are.
-    by_slot: FxHashMap<Slot, Body>,
+    by_row: FxHashMap<Row, Body>,
     points: Vec<Vec3A>,
 }
 
 impl Bodies {
     /// Measures every skin of the scene.
     pub fn begin(&mut self, scene: &Scene, camera: Vec3A) {
-        self.by_slot.clear();
+        self.by_row.clear();
         // The parts of a model come together, and mostly have one skin.
-        let mut last: Option<(Slot, &Skin, Body)> = None;
-        for (slot, skin) in scene.skins.iter() {
-            let poser = scene.poser_of(slot).unwrap_or(slot);
+        let mut last: Option<(Row, &Skin, Body)> = None;
+        for (row, skin) in scene.skins.iter() {
+            let poser = scene.poser_of(row).unwrap_or(row);
             let known =
                 last.filter(|known| known.0 == poser && known.1.address() == skin.address());
             let Some(body) = known
                 .map(|known| known.2)
-                .or_else(|| self.measure(scene, slot, poser, skin, camera))
+                .or_else(|| self.measure(scene, row, poser, skin, camera))
             else {
                 continue;
             };
             last = Some((poser, skin, body));
-            self.by_slot.insert(slot, body);
-            let whole = self.by_slot.entry(poser).or_insert(body);
+            self.by_row.insert(row, body);
+            let whole = self.by_row.entry(poser).or_insert(body);
             if scene.skins.get(poser).is_none() && body.is_before(whole) {
                 *whole = body;
             }
@@ -53,11 +53,11 @@ impl Bodies {
 
     /// The body of an object that has a skin or poses one.
     #[inline]
-    pub fn get(&self, slot: Slot) -> Option<&Body> {
-        if self.by_slot.is_empty() {
+    pub fn get(&self, row: Row) -> Option<&Body> {
+        if self.by_row.is_empty() {
             None
         } else {
-            self.by_slot.get(&slot)
+            self.by_row.get(&row)
         }
     }
 
@@ -65,12 +65,12 @@ impl Bodies {
     fn measure(
         &mut self,
         scene: &Scene,
-        slot: Slot,
-        poser: Slot,
+        row: Row,
+        poser: Row,
         skin: &Skin,
         camera: Vec3A,
     ) -> Option<Body> {
-        let joints = scene.joints(slot, skin).ok()?;
+        let joints = scene.joints(row, skin).ok()?;
         let world = scene.transforms.world(&scene.graph, poser);
         self.points.clear();
         let mut is_finite = true;

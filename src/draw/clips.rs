@@ -3,16 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use crate::scene::Scene;
-use crate::values::id::Slot;
+use crate::store::Row;
 use crate::values::rect::Rect;
 
 #[derive(Clone, Default)]
 pub(super) struct Clips {
     /// For each setter met in this build: its clip in the world, within all those around it.
-    known: FxHashMap<Slot, Rect>,
+    known: FxHashMap<Row, Rect>,
     /// Items of one window mostly come together.
-    last: Option<(Slot, Rect)>,
-    unknown: Vec<Slot>,
+    last: Option<(Row, Rect)>,
+    unknown: Vec<Row>,
 }
 
 impl Clips {
@@ -22,7 +22,7 @@ impl Clips {
     }
 
     #[inline]
-    pub fn of_setter(&mut self, scene: &Scene, setter: Slot) -> Rect {
+    pub fn of_setter(&mut self, scene: &Scene, setter: Row) -> Rect {
         match self.last {
             Some((last, clip)) if last == setter => clip,
             _ => {
@@ -33,7 +33,7 @@ impl Clips {
         }
     }
 
-    fn look_up(&mut self, scene: &Scene, setter: Slot) -> Rect {
+    fn look_up(&mut self, scene: &Scene, setter: Row) -> Rect {
         let mut clip = Rect::EVERYWHERE;
         for outer in std::iter::successors(Some(setter), |&inner| scene.outer_clip_setter(inner)) {
             if let Some(&known) = self.known.get(&outer) {

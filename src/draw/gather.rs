@@ -9,8 +9,9 @@ use super::states::{MaterialId, State, StateId, States, clip_bits, tint_bits};
 use super::{Camera, DrawItem, Pass, Sort};
 use crate::math::matrix::Matrix;
 use crate::scene::Scene;
+use crate::store::Row;
 use crate::values::flags::Flags;
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 use crate::values::material::Material;
 use crate::values::rect::{ClipRect, Rect, WorldClipRect};
 use crate::values::tint::Tint;
@@ -98,18 +99,18 @@ impl Gathered {
 
         let mut layer = 0;
         let mut sort = sort_of(layer);
-        for (slot, drawable) in scene.drawables.iter() {
-            let flags = scene.flags.get(graph, slot);
+        for (row, drawable) in scene.drawables.iter() {
+            let flags = scene.flags.get(graph, row);
             if !pass.accepts(flags) {
                 continue;
             }
-            let is_skinned = scene.skins.get(slot).is_some();
-            let body = self.bodies.get(slot).filter(|_| is_skinned);
-            let world = body.map_or_else(|| scene.transforms.world(graph, slot), |body| body.world);
+            let is_skinned = scene.skins.get(row).is_some();
+            let body = self.bodies.get(row).filter(|_| is_skinned);
+            let world = body.map_or_else(|| scene.transforms.world(graph, row), |body| body.world);
             if !world.is_finite() {
                 continue;
             }
-            if let Some((setter, limit)) = distances.and_then(|column| column.get(graph, slot)) {
+            if let Some((setter, limit)) = distances.and_then(|column| column.get(graph, row)) {
                 let distance = match (limit, body) {
                     (ViewDistance::FromSetter(_), _) => self.distance_to(scene, setter, camera),
                     (ViewDistance::FromEach(_), Some(body)) => body.distance,
@@ -125,9 +126,9 @@ impl Gathered {
                 layer = drawable.layer;
                 sort = sort_of(layer);
             }
-            let moving = moving_clips.and_then(|column| column.get(graph, slot));
+            let moving = moving_clips.and_then(|column| column.get(graph, row));
             let moving = moving.map(|(setter, _)| self.clips.of_setter(scene, setter));
-            let fixed = fixed_clips.and_then(|column| column.get(graph, slot));
+            let fixed = fixed_clips.and_then(|column| column.get(graph, row));
             let clip = moving
                 .into_iter()
                 .chain(fixed.map(|(_, clip)| clip.0))
@@ -138,7 +139,7 @@ impl Gathered {
                 Some(Rect::EVERYWHERE)
             };
             let item = DrawItem {
-                object: scene.slots.id(slot),
+                object: scene.graph.ids.id(row),
                 mesh: drawable.mesh,
             };
             let Some(bounds) = bounds.filter(|_| keep(item.object, world.into())) else {
@@ -146,10 +147,10 @@ impl Gathered {
             };
 
             let material = materials.map_or(MaterialId::default(), |column| {
-                states.material_of(column, graph, slot)
+                states.material_of(column, graph, row)
             });
             let tint = tints
-                .and_then(|column| column.get(graph, slot))
+                .and_then(|column| column.get(graph, row))
                 .map_or(Tint::NONE, |(_, tint)| tint);
             let state = State {
                 material,
@@ -165,14 +166,14 @@ impl Gathered {
                 leader,
                 rank,
                 level,
-            } = self.groups.standing(scene, slot);
-            let order = if leader == slot {
+            } = self.groups.standing(scene, row);
+            let order = if leader == row {
                 drawable.order
             } else {
                 order_of(scene, leader)
             };
             if is_opaque {
-                let created = scene.slots.created(slot);
+                let created = scene.graph.ids.created(row);
                 self.opaque.push(Opaque {
                     item,
                     state,
@@ -181,14 +182,14 @@ impl Gathered {
                     created,
                 });
             } else {
-                let is_at_origin = leader == slot && self.bodies.get(slot).is_none();
+                let is_at_origin = leader == row && self.bodies.get(row).is_none();
                 let centre = if is_at_origin {
                     world.translation()
                 } else {
                     self.centre_of(scene, leader)
                 };
                 let depth = sortable(sort.depth(camera, centre));
-                let created = scene.slots.created(leader);
+                let created = scene.graph.ids.created(leader);
                 let piece = self.pieces.len() as u32;
                 self.keys.push(Key {
                     layer,
@@ -207,17 +208,17 @@ impl Gathered {
         }
     }
 
-    fn centre_of(&self, scene: &Scene, slot: Slot) -> Vec3A {
-        match self.bodies.get(slot) {
+    fn centre_of(&self, scene: &Scene, row: Row) -> Vec3A {
+        match self.bodies.get(row) {
             Some(body) => body.centre,
-            None => scene.transforms.world(&scene.graph, slot).translation(),
+            None => scene.transforms.world(&scene.graph, row).translation(),
         }
     }
 
-    fn distance_to(&self, scene: &Scene, slot: Slot, camera: Camera) -> f32 {
-        match self.bodies.get(slot) {
+    fn distance_to(&self, scene: &Scene, row: Row, camera: Camera) -> f32 {
+        match self.bodies.get(row) {
             Some(body) => body.distance,
-            None => self.centre_of(scene, slot).distance(camera.position),
+            None => self.centre_of(scene, row).distance(camera.position),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Where each member of a sort group stands within the outermost one.
 
 use crate::scene::Scene;
+use crate::store::Row;
 use crate::store::reach;
-use crate::values::id::Slot;
 
 /// The place of an item among all that have its outermost leader.
 #[derive(Clone, Copy)]
 pub(super) struct Standing {
     /// The outermost leader, whose own order, y or depth places them all. It may be the item.
-    pub leader: Slot,
+    pub leader: Row,
     /// Counts from that leader, which is at 0. No two have the same.
     pub rank: i32,
     /// As `rank`, but neighbours with one order have one level, so that they can share a batch.
@@ -16,9 +16,9 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    fn alone(slot: Slot) -> Self {
+    fn alone(row: Row) -> Self {
         Self {
-            leader: slot,
+            leader: row,
             rank: 0,
             level: 0,
         }
@@ -28,19 +28,19 @@ impl Standing {
 /// One step of the walk through a group.
 #[derive(Clone, Copy)]
 struct Step {
-    slot: Slot,
+    row: Row,
     order: i32,
-    /// Whether it stands for the whole group that `slot` leads, and not for that object alone.
+    /// Whether it stands for the whole group that `row` leads, and not for that object alone.
     is_group: bool,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Groups {
-    /// By slot. Only those of objects that are in a group now mean anything.
+    /// By row. Only those of objects that are in a group now mean anything.
     standings: Vec<Standing>,
     /// What the walk has yet to reach, the next last.
     steps: Vec<Step>,
-    walked: Vec<Slot>,
+    walked: Vec<Row>,
 }
 
 impl Groups {
@@ -49,11 +49,11 @@ impl Groups {
         if scene.groups.is_empty() {
             return;
         }
-        for (slot, _) in scene.drawables.iter() {
-            let Some(leader) = scene.leader_of(slot) else {
+        for (row, _) in scene.drawables.iter() {
+            let Some(leader) = scene.leader_of(row) else {
                 continue;
             };
-            let is_first_member = scene.groups.dependents(leader).next() == Some(slot);
+            let is_first_member = scene.groups.dependents(leader).next() == Some(row);
             if is_first_member && scene.leader_of(leader).is_none() {
                 self.walk(scene, leader);
             }
@@ -61,17 +61,17 @@ impl Groups {
     }
 
     #[inline]
-    pub fn standing(&self, scene: &Scene, slot: Slot) -> Standing {
-        match scene.leader_of(slot) {
-            Some(_) => self.standings[slot],
-            None => Standing::alone(slot),
+    pub fn standing(&self, scene: &Scene, row: Row) -> Standing {
+        match scene.leader_of(row) {
+            Some(_) => self.standings[row],
+            None => Standing::alone(row),
         }
     }
 
-    fn walk(&mut self, scene: &Scene, leader: Slot) {
+    fn walk(&mut self, scene: &Scene, leader: Row) {
         self.walked.clear();
         self.steps.push(Step {
-            slot: leader,
+            row: leader,
             order: 0,
             is_group: true,
         });
@@ -80,60 +80,60 @@ impl Groups {
         let mut last = None;
         while let Some(step) = self.steps.pop() {
             if step.is_group {
-                self.open(scene, step.slot);
+                self.open(scene, step.row);
                 last = None;
                 continue;
             }
-            let is_leader = scene.groups.has_dependents(step.slot);
+            let is_leader = scene.groups.has_dependents(step.row);
             let group = if is_leader {
-                Some(step.slot)
+                Some(step.row)
             } else {
-                scene.leader_of(step.slot)
+                scene.leader_of(step.row)
             };
             if last.replace((group, step.order)) != Some((group, step.order)) {
                 level += 1;
             }
             let rank = self.walked.len() as i32;
-            *reach(&mut self.standings, step.slot, || Standing::alone(leader)) = Standing {
+            *reach(&mut self.standings, step.row, || Standing::alone(leader)) = Standing {
                 leader,
                 rank,
                 level,
             };
-            self.walked.push(step.slot);
+            self.walked.push(step.row);
         }
         let origin = self.standings[leader];
-        for &slot in &self.walked {
-            self.standings[slot].rank -= origin.rank;
-            self.standings[slot].level -= origin.level;
+        for &row in &self.walked {
+            self.standings[row].rank -= origin.rank;
+            self.standings[row].level -= origin.level;
         }
     }
 
     /// Puts a leader and its members on the stack, by order and then by creation.
-    fn open(&mut self, scene: &Scene, leader: Slot) {
+    fn open(&mut self, scene: &Scene, leader: Row) {
         let start = self.steps.len();
         self.steps.push(Step {
-            slot: leader,
+            row: leader,
             order: 0,
             is_group: false,
         });
-        for slot in scene.groups.dependents(leader) {
+        for row in scene.groups.dependents(leader) {
             self.steps.push(Step {
-                slot,
-                order: order_of(scene, slot),
-                is_group: scene.groups.has_dependents(slot),
+                row,
+                order: order_of(scene, row),
+                is_group: scene.groups.has_dependents(row),
             });
         }
         let last_first =
-            |step: &Step| std::cmp::Reverse((step.order, scene.slots.created(step.slot)));
+            |step: &Step| std::cmp::Reverse((step.order, scene.graph.ids.created(step.row)));
         self.steps[start..].sort_unstable_by_key(last_first);
     }
 }
 
 /// A leader need not be drawn itself, and is then at 0.
 #[inline]
-pub(super) fn order_of(scene: &Scene, slot: Slot) -> i32 {
+pub(super) fn order_of(scene: &Scene, row: Row) -> i32 {
     scene
         .drawables
-        .get(slot)
+        .get(row)
         .map_or(0, |drawable| drawable.order)
 }

@@ -6,8 +6,9 @@
 
 use glam::{Vec2, Vec4};
 
-use crate::store::{bits, work};
+use crate::store::bits;
 use crate::values::rect::Rect;
+use crate::work;
 
 /// The number of an item's batch in its layer, from 1. An item that has none yet has 0.
 pub(super) type Turn = u32;

@@ -118,7 +118,7 @@ impl Painter {
 
 #[cfg(test)]
 mod tests {
-    use crate::store::work::steps;
+    use crate::work::steps;
     use crate::{Camera, DrawList, Drawable, Handle, Material, Pass, Rect, Scene, Sort, Transform};
 
     #[test]

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::eval::{Column, Stamp};
 use crate::graph::Graph;
+use crate::store::Row;
 use crate::store::reach;
-use crate::values::id::Slot;
 use crate::values::material::{AlphaMode, Material, MaterialKey};
 use crate::values::rect::Rect;
 use crate::values::tint::Tint;
@@ -127,27 +127,27 @@ impl States {
         &mut self,
         column: &Column<Material>,
         graph: &Graph,
-        slot: Slot,
+        row: Row,
     ) -> MaterialId {
-        let stamped = column.is_current().then(|| column.stamp(slot));
+        let stamped = column.is_current().then(|| column.stamp(graph, row));
         match stamped {
             Some(None) => MaterialId::default(),
             Some(Some((supplier, stamp))) => match self.suppliers.get(supplier.index()) {
                 Some(&(known, id)) if known == stamp => id,
                 _ => {
-                    let id = self.look_up(column, graph, slot);
+                    let id = self.look_up(column, graph, row);
                     *reach(&mut self.suppliers, supplier, Default::default) = (stamp, id);
                     id
                 }
             },
-            None => self.look_up(column, graph, slot),
+            None => self.look_up(column, graph, row),
         }
     }
 
     #[inline(never)]
-    fn look_up(&mut self, column: &Column<Material>, graph: &Graph, slot: Slot) -> MaterialId {
+    fn look_up(&mut self, column: &Column<Material>, graph: &Graph, row: Row) -> MaterialId {
         column
-            .get(graph, slot)
+            .get(graph, row)
             .map_or(MaterialId::default(), |(_, material)| {
                 self.intern(&material)
             })

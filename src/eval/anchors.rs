@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::memo::Memo;
-use crate::graph::{Graph, Lane};
+use super::memo::{Memo, whole_ascent};
+use super::window::Reading;
+use crate::graph::Graph;
 use crate::math::matrix::Matrix;
-use crate::skeleton::Pose;
-use crate::store::{Locals, work};
-use crate::values::id::Slot;
+use crate::skeleton::{Pose, Skeleton};
+use crate::store::{Locals, Row, RowSet};
+use crate::work;
 
 /// Up-to-date transforms of some objects and their bones: the stored ones, or a memo's.
 #[derive(Clone, Copy)]
@@ -15,80 +16,91 @@ pub(super) struct Anchors<'a> {
     pub graph: &'a Graph,
     /// Of all objects.
     pub locals: &'a Locals,
-    /// The slot that `worlds` and `poses` begin at.
-    pub start: usize,
-    pub worlds: &'a [Matrix],
-    pub poses: &'a [Option<Box<Pose>>],
+    pub worlds: Reading<'a, Matrix>,
+    pub poses: Reading<'a, Option<Box<Pose>>>,
     pub memo: Option<&'a Memo<Matrix>>,
+    /// Objects whose stored place is right, though that of their bones may not be.
+    pub known: Option<&'a RowSet>,
     /// Whether each scale of zero counts as 1. The memo then holds every object that is read.
     pub is_unflattened: bool,
 }
 
 impl<'a> Anchors<'a> {
     #[inline(always)]
-    fn recomputed(&self, slot: Slot) -> Option<&'a Matrix> {
-        self.memo?.get(slot)
+    fn recomputed(&self, row: Row) -> Option<&'a Matrix> {
+        self.memo?.get(row)
     }
 
     #[inline(always)]
-    pub fn world(&self, slot: Slot) -> Matrix {
-        *self
-            .recomputed(slot)
-            .unwrap_or_else(|| &self.worlds[slot.index() - self.start])
+    pub fn has_stale_bones(&self, row: Row) -> bool {
+        self.recomputed(row).is_some() || self.known.is_some_and(|known| known.contains(row))
     }
 
     #[inline(always)]
-    pub fn pose(&self, slot: Slot) -> &'a Pose {
-        self.poses[slot.index() - self.start]
+    pub fn world(&self, row: Row) -> Matrix {
+        *self.recomputed(row).unwrap_or_else(|| self.worlds.get(row))
+    }
+
+    #[inline(always)]
+    pub fn pose(&self, row: Row) -> &'a Pose {
+        self.poses
+            .get(row)
             .as_ref()
             .expect("only an object with a skeleton is asked for a bone")
     }
 
     /// The object itself, or one of its bones or sockets.
     #[inline(always)]
-    pub fn at(&self, slot: Slot, bone: Option<usize>) -> Matrix {
+    pub fn at(&self, row: Row, bone: Option<usize>) -> Matrix {
         let Some(index) = bone else {
-            return self.world(slot);
+            return self.world(row);
         };
-        match self.pose(slot).worlds.get(index) {
-            Some(stored) if self.recomputed(slot).is_none() => *stored,
-            _ => self.compose(slot, index),
+        match self.pose(row).worlds.get(index) {
+            Some(stored) if !self.has_stale_bones(row) => *stored,
+            _ => self.compose(row, index),
         }
     }
 
     /// A socket, or a bone whose stored place is stale.
     #[inline(never)]
-    fn compose(&self, slot: Slot, index: usize) -> Matrix {
-        let pose = self.pose(slot);
+    fn compose(&self, row: Row, index: usize) -> Matrix {
+        let pose = self.pose(row);
         pose.skeleton
-            .locate(index, |bone| match self.recomputed(slot) {
-                None => pose.worlds[bone],
-                Some(_) => self.walk(slot, bone),
+            .locate(index, |bone| match self.has_stale_bones(row) {
+                false => pose.worlds[bone],
+                true => self.walk(row, bone),
             })
     }
 
     /// Multiplies down the chain that leads to a bone, in the order that a whole pose does.
-    fn walk(&self, mut slot: Slot, bone: usize) -> Matrix {
-        /// The fingers of a humanoid are about half as deep.
-        const USUAL_DEPTH: usize = 32;
-        let mut chain: SmallVec<[Matrix; USUAL_DEPTH]> = SmallVec::new();
-        let mut next = Some(bone);
-        while let Some(bone) = next {
+    fn walk(&self, mut row: Row, mut bone: usize) -> Matrix {
+        let mut chain: SmallVec<[Matrix; Skeleton::USUAL_DEPTH]> = SmallVec::new();
+        let top = loop {
             work::count(1);
-            if let Some((wearer, shared)) = self.graph.shared_bone(slot, bone) {
+            if let Some((wearer, shared)) = self.graph.shared_bone(row, bone) {
                 chain.extend(shared.offset);
-                slot = wearer;
-                next = Some(shared.theirs);
-            } else {
-                let pose = self.pose(slot);
-                chain.push(self.matrix_of(&pose.locals, bone));
-                next = pose.relative_to(bone);
+                row = wearer;
+                bone = shared.theirs;
+                continue;
             }
-        }
+            let pose = self.pose(row);
+            let root = self.world(row);
+            if let Some(known) = pose
+                .known_world(bone, &root)
+                .filter(|_| !self.is_unflattened)
+            {
+                break known;
+            }
+            chain.push(self.matrix_of(&pose.locals, bone));
+            match pose.relative_to(bone) {
+                Some(parent) => bone = parent,
+                None => break root,
+            }
+        };
         chain
             .iter()
             .rev()
-            .fold(self.world(slot), |parent, local| &parent * local)
+            .fold(top, |parent, local| &parent * local)
     }
 
     #[inline(always)]
@@ -100,24 +112,21 @@ impl<'a> Anchors<'a> {
         }
     }
 
-    /// Every bone of a pose, for an object at `world`.
+    /// If the object is clothing: where each bone is that it takes from its wearer.
     #[inline]
-    pub fn evaluate_pose(&self, slot: Slot, pose: &Pose, world: &Matrix, worlds: &mut [Matrix]) {
-        let clothing = self.graph.rich(slot).filter(|rich| rich.binder.shares_pose);
-        let (Some(rich), Some(wearer)) = (clothing, self.graph.tree.source(slot)) else {
-            return pose.evaluate(world, |_| None, worlds);
-        };
-        let shared = |bone: usize| {
-            let shared = rich.shared[bone].as_ref()?;
+    pub fn shared_bones(&self, row: Row) -> Option<impl Fn(usize) -> Option<Matrix>> {
+        let full = self.graph.full_binder(row)?;
+        let wearer = self.graph.tree.source(row)?;
+        full.binder.shares_pose.then_some(move |bone: usize| {
+            let shared = full.shared[bone].as_ref()?;
             Some(shared.place(&self.at(wearer, Some(shared.theirs))))
-        };
-        pose.evaluate(world, shared, worlds);
+        })
     }
 
-    /// What `read` gives if each scale of zero at or above `slot` counts as 1. It tells the
+    /// What `read` gives if each scale of zero at or above `row` counts as 1. It tells the
     /// rotation that such a scale has wiped out, and costs the ancestors.
     #[cold]
-    pub fn unflattened<T>(&self, slot: Slot, read: impl Fn(&Anchors) -> T) -> T {
+    pub fn unflattened<T>(&self, row: Row, read: impl Fn(&Anchors) -> T) -> T {
         if self.is_unflattened {
             return read(self);
         }
@@ -125,15 +134,15 @@ impl<'a> Anchors<'a> {
             is_unflattened: true,
             ..*self
         };
-        let compute = |slot, memo: &Memo<Matrix>| {
+        let compute = |row, memo: &Memo<Matrix>| {
             Anchors {
                 memo: Some(memo),
                 ..unflattened
             }
-            .place(slot)
+            .place(row)
             .world
         };
-        let memo = Memo::of_one(self.graph, Lane::Place, slot, |_| true, compute);
+        let memo = whole_ascent(self.graph).of_one(row, compute);
         read(&Anchors {
             memo: Some(&memo),
             ..unflattened

@@ -2,12 +2,10 @@
 
 use super::memo::Memo;
 use super::stale::Stale;
-use super::sweep::Rule;
-use crate::graph::{Graph, Lane};
-use crate::math::simd::Wide;
-use crate::store::{SlotSet, clone_by_field};
+use crate::graph::{Flow, Graph};
+use crate::store::{Moves, Row, SlotSet, bits, clone_by_field, reach};
 use crate::values::flags::{Flags, OwnFlags};
-use crate::values::id::Slot;
+use crate::work;
 
 /// The low half holds the values, and the high half marks those that the object sets itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,9 +41,9 @@ fn overlay(under: Flags, over: Flags, mask: Flags) -> Flags {
 }
 
 #[inline]
-fn inherited(graph: &Graph, slot: Slot, of: impl Fn(Slot) -> Flags) -> Flags {
+fn inherited(graph: &Graph, row: Row, of: impl Fn(Row) -> Flags) -> Flags {
     graph
-        .inflows(slot)
+        .inflows(row)
         .fold(Flags::DEFAULT, |flags, (source, channels)| {
             overlay(flags, of(source), channels.flags)
         })
@@ -60,29 +58,37 @@ pub(crate) struct FlagColumn {
 clone_by_field!(FlagColumn { packed, stale });
 
 impl FlagColumn {
+    /// For a new object, whose row may be a new last one.
     #[inline]
-    pub fn push(&mut self) {
-        self.packed.push(Packed::UNSET);
+    pub fn start(&mut self, row: Row) {
+        *reach(&mut self.packed, row, || Packed::UNSET) = Packed::UNSET;
     }
 
+    /// For an object that is despawned.
     #[inline]
-    pub fn reset(&mut self, slot: Slot) {
-        self.packed[slot] = Packed::UNSET;
+    pub fn remove(&mut self, row: Row) {
+        self.stale.remove(row);
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        moves.apply(&mut self.packed, || Packed::UNSET);
+        self.stale.rearrange(moves);
     }
 
     /// For an object whose edges have changed.
     #[inline(always)]
-    pub fn mark(&mut self, graph: &Graph, slot: Slot) {
+    pub fn mark(&mut self, graph: &Graph, row: Row) {
         // Most edges change no flag. If the source's are stale, spreading will reach this object.
-        let (packed, source) = (self.packed[slot], graph.tree.source(slot));
+        let (packed, source) = (self.packed[row], graph.tree.source(row));
         let inherited = source.map_or(Flags::DEFAULT, |source| self.packed[source].values());
-        if packed.inheriting(inherited) != packed || graph.unusual(Lane::Inherit).contains(slot) {
-            self.stale.marks.insert(slot);
+        if packed.inheriting(inherited) != packed || graph.not_plain(Flow::Inherit).contains(row) {
+            self.stale.marks.insert(row);
         }
+        self.stale.known.forget(row);
     }
 
-    pub fn own(&self, slot: Slot) -> OwnFlags {
-        let packed = self.packed[slot];
+    pub fn own(&self, row: Row) -> OwnFlags {
+        let packed = self.packed[row];
         OwnFlags {
             on: packed.own() & packed.values(),
             off: packed.own() - packed.values(),
@@ -92,141 +98,118 @@ impl FlagColumn {
     /// Makes the flags in `mask` the object's own with these values, or with `None` gives them up.
     /// Returns whether that made a difference.
     #[inline]
-    pub fn set(&mut self, slot: Slot, mask: Flags, values: Option<Flags>) -> bool {
-        let old = self.packed[slot];
+    pub fn set(&mut self, row: Row, mask: Flags, values: Option<Flags>) -> bool {
+        let old = self.packed[row];
         let new = match values {
             Some(values) => Packed::new(overlay(old.values(), values, mask), old.own() | mask),
             None => Packed::new(old.values(), old.own() - mask),
         };
         if new != old {
-            self.packed[slot] = new;
-            self.stale.marks.insert(slot);
+            self.packed[row] = new;
+            self.stale.mark(row);
         }
         new != old
     }
 
     #[inline]
-    pub fn get(&self, graph: &Graph, slot: Slot) -> Flags {
+    pub fn get(&self, graph: &Graph, row: Row) -> Flags {
         if self.stale.marks.is_clear() {
-            self.packed[slot].values()
+            self.packed[row].values()
         } else {
-            self.recompute(graph, slot)
+            self.recompute(graph, row)
         }
     }
 
-    fn recompute(&self, graph: &Graph, slot: Slot) -> Flags {
-        let read = |memo: &Memo<Flags>, slot| {
-            memo.get(slot)
-                .copied()
-                .unwrap_or(self.packed[slot].values())
-        };
-        let compute = |slot: Slot, memo: &Memo<Flags>| {
-            self.packed[slot]
-                .inheriting(inherited(graph, slot, |source| read(memo, source)))
+    fn recompute(&self, graph: &Graph, row: Row) -> Flags {
+        let read =
+            |memo: &Memo<Flags>, row| memo.get(row).copied().unwrap_or(self.packed[row].values());
+        let compute = |row: Row, memo: &Memo<Flags>| {
+            self.packed[row]
+                .inheriting(inherited(graph, row, |source| read(memo, source)))
                 .values()
         };
-        read(
-            &Memo::of_one(
-                graph,
-                Lane::Inherit,
-                slot,
-                |slot| self.stale.marks.contains(slot),
-                compute,
-            ),
-            slot,
-        )
+        read(&self.stale.ascent(graph).of_one(row, compute), row)
     }
 
-    /// The nearest object that sets a single flag, on the way that `slot` inherits it.
-    pub fn supplier(&self, graph: &Graph, slot: Slot, flag: Flags) -> Option<Slot> {
-        let source = |&slot: &Slot| {
+    /// The nearest object that sets a single flag, on the way that `row` inherits it.
+    pub fn supplier(&self, graph: &Graph, row: Row, flag: Flags) -> Option<Row> {
+        let source = |&row: &Row| {
             graph
-                .inflows(slot)
+                .inflows(row)
                 .filter(|(_, by)| by.flags.contains(flag))
                 .last()
                 .map(|(s, _)| s)
         };
-        std::iter::successors(Some(slot), source)
-            .find(|&slot| self.packed[slot].own().contains(flag))
+        std::iter::successors(Some(row), source).find(|&row| self.packed[row].own().contains(flag))
     }
 
+    /// Stores the flags of an object and its ancestors, for a write that is about to read them.
+    pub fn refresh(&mut self, graph: &Graph, row: Row, changed: &mut SlotSet) {
+        if !self.stale.marks.is_clear() {
+            self.stale.known.learn(row);
+            while let Some(row) = self.stale.next_to_refresh(graph, Flow::Inherit) {
+                resolve(&mut self.packed, graph, row, false, changed);
+            }
+        }
+    }
+
+    /// The graph must be arranged.
     #[inline]
     pub fn update(&mut self, graph: &Graph, changed: &mut SlotSet) {
         if !self.stale.marks.is_clear() {
-            self.stale.spread(graph, Lane::Inherit, usize::MAX);
-            self.stale.sweep(
-                graph,
-                &mut Update {
-                    graph,
-                    packed: &mut self.packed,
-                    changed,
-                },
-            );
+            self.update_stale(graph, changed);
         }
+    }
+
+    fn update_stale(&mut self, graph: &Graph, changed: &mut SlotSet) {
+        work::count(self.stale.spread(graph, Flow::Inherit));
+        for (index, stale) in self.stale.marks.words() {
+            let not_plain = graph.not_plain(Flow::Inherit).word(index);
+            for bit in bits(stale) {
+                let is_plain = not_plain >> bit & 1 == 0;
+                resolve(
+                    &mut self.packed,
+                    graph,
+                    Row::at(index * 64 + bit),
+                    is_plain,
+                    changed,
+                );
+            }
+        }
+        self.stale.marks.clear();
     }
 
     pub fn check(&self, graph: &Graph) {
-        for slot in (0..self.packed.len())
-            .map(Slot::at)
-            .filter(|&slot| !self.stale.marks.contains(slot))
+        for row in graph
+            .ids
+            .occupied()
+            .filter(|&row| !self.stale.marks.contains(row))
         {
             let settled = graph
-                .inflows(slot)
+                .inflows(row)
                 .all(|(source, _)| !self.stale.marks.contains(source));
-            let right = self.packed[slot].inheriting(inherited(graph, slot, |source| {
-                self.packed[source].values()
-            }));
+            let right = self.packed[row]
+                .inheriting(inherited(graph, row, |source| self.packed[source].values()));
             assert!(
-                !settled || self.packed[slot] == right,
-                "the flags of {slot:?} are stale and not marked"
+                !settled || self.packed[row] == right,
+                "the flags of {row:?} are stale and not marked"
             );
         }
     }
 }
 
-struct Update<'a> {
-    graph: &'a Graph,
-    packed: &'a mut [Packed],
-    changed: &'a mut SlotSet,
-}
-
-impl Update<'_> {
-    #[inline(always)]
-    fn store(&mut self, slot: Slot, inherited: Flags) {
-        let old = self.packed[slot.index()];
-        let new = old.inheriting(inherited);
-        if new != old {
-            self.packed[slot.index()] = new;
-            self.changed.insert(slot);
-        }
-    }
-}
-
-impl Rule for Update<'_> {
-    const LANE: Lane = Lane::Inherit;
-
-    #[inline(always)]
-    fn special(&self, _: usize) -> u64 {
-        0
-    }
-
-    #[inline(always)]
-    fn plain(&mut self, _: Option<Wide>) -> impl FnMut(usize, Option<usize>) {
-        #[inline(always)]
-        |row, source| {
-            self.store(
-                Slot::at(row),
-                source.map_or(Flags::DEFAULT, |source| self.packed[source].values()),
-            )
-        }
-    }
-
-    fn any(&mut self, slot: Slot) {
-        self.store(
-            slot,
-            inherited(self.graph, slot, |source| {
-                self.packed[source.index()].values()
-            }),
-        );
+/// Stores the flags of an object whose sources' are right. `is_plain` allows a short cut.
+#[inline(always)]
+fn resolve(packed: &mut [Packed], graph: &Graph, row: Row, is_plain: bool, changed: &mut SlotSet) {
+    let of = |source: Row| packed[source.index()].values();
+    let inherited = match is_plain {
+        true => graph.tree.source(row).map_or(Flags::DEFAULT, of),
+        false => inherited(graph, row, of),
+    };
+    let old = packed[row.index()];
+    let new = old.inheriting(inherited);
+    if new != old {
+        packed[row.index()] = new;
+        changed.insert(graph.ids.id(row).slot());
     }
 }

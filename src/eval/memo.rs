@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::graph::{Graph, Lane, sources_first};
-use crate::store::work;
-use crate::values::id::Slot;
+use crate::graph::{Flow, Graph, sources_first};
+use crate::store::{Row, RowSet};
+use crate::work;
 
 /// The right values of an object and of the sources that it reads, where the stored ones are stale.
 pub(super) struct Memo<V> {
     /// On a chain of single sources, each value is needed only by the next.
-    last: Option<(Slot, V)>,
-    kept: FxHashMap<Slot, V>,
+    last: Option<(Row, V)>,
+    kept: FxHashMap<Row, V>,
 }
 
 impl<V> Default for Memo<V> {
@@ -26,64 +26,81 @@ impl<V> Default for Memo<V> {
 
 impl<V> Memo<V> {
     #[inline]
-    pub fn get(&self, slot: Slot) -> Option<&V> {
+    pub fn get(&self, row: Row) -> Option<&V> {
         match &self.last {
-            Some((last, value)) if *last == slot => Some(value),
+            Some((last, value)) if *last == row => Some(value),
             _ if self.kept.is_empty() => None,
-            _ => self.kept.get(&slot),
+            _ => self.kept.get(&row),
         }
     }
+}
 
-    /// For one object. `compute` gets each ancestor that is marked or below a marked one, once.
+/// A read's walk up from its objects. It ends at those that are `known`, and computes each of the
+/// others that is marked, or is below one that is marked or known, once.
+pub(super) struct Ascent<'a, M> {
+    pub graph: &'a Graph,
+    pub flow: Flow,
+    pub known: &'a RowSet,
+    pub is_marked: M,
+}
+
+impl<M: Fn(Row) -> bool> Ascent<'_, M> {
     #[inline]
-    pub fn of_one(
-        graph: &Graph,
-        lane: Lane,
-        slot: Slot,
-        is_marked: impl Fn(Slot) -> bool,
-        compute: impl Fn(Slot, &Self) -> V,
-    ) -> Self {
-        let mut memo = Self::default();
-        let mut chain: SmallVec<[Slot; 32]> = SmallVec::new();
+    pub fn of_one<V>(&self, row: Row, compute: impl Fn(Row, &Memo<V>) -> V) -> Memo<V> {
+        /// Deeper than nearly any object in a game.
+        const USUAL_DEPTH: usize = 32;
+        let mut memo = Memo::default();
+        let mut chain: SmallVec<[Row; USUAL_DEPTH]> = SmallVec::new();
         let mut stale = 0;
-        for slot in graph.tree.lineage(slot) {
+        for row in self.graph.tree.lineage(row) {
             work::count(1);
-            if graph.side(lane).has_sources(slot) {
-                memo = Self::of_all(graph, lane, [slot], &is_marked, &compute);
-                stale = if memo.get(slot).is_some() {
-                    chain.len()
-                } else {
-                    stale
-                };
+            if self.known.contains(row) {
+                stale = chain.len();
                 break;
             }
-            chain.push(slot);
-            stale = if is_marked(slot) { chain.len() } else { stale };
+            if self.graph.extra(self.flow).has_sources(row) {
+                memo = self.of_all([row], &compute);
+                if memo.get(row).is_some() {
+                    stale = chain.len();
+                }
+                break;
+            }
+            chain.push(row);
+            if (self.is_marked)(row) {
+                stale = chain.len();
+            }
         }
-        for &slot in chain[..stale].iter().rev() {
-            memo.last = Some((slot, compute(slot, &memo)));
+        for &row in chain[..stale].iter().rev() {
+            memo.last = Some((row, compute(row, &memo)));
         }
         memo
     }
 
-    /// For several objects and all their ancestors.
-    pub fn of_all(
-        graph: &Graph,
-        lane: Lane,
-        slots: impl IntoIterator<Item = Slot>,
-        is_marked: impl Fn(Slot) -> bool,
-        compute: impl Fn(Slot, &Self) -> V,
-    ) -> Self {
-        let mut memo = Self::default();
-        for slot in sources_first(slots, |slot| graph.sources_in(lane, slot)) {
-            if is_marked(slot)
-                || graph
-                    .sources_in(lane, slot)
-                    .any(|source| memo.get(source).is_some())
-            {
-                memo.kept.insert(slot, compute(slot, &memo));
+    pub fn of_all<V>(
+        &self,
+        rows: impl IntoIterator<Item = Row>,
+        compute: impl Fn(Row, &Memo<V>) -> V,
+    ) -> Memo<V> {
+        let mut memo = Memo::default();
+        let is_unknown = |&row: &Row| !self.known.contains(row);
+        let sources = |row| self.graph.sources_in(self.flow, row);
+        let starts = rows.into_iter().filter(is_unknown);
+        for row in sources_first(starts, |row| sources(row).filter(is_unknown)) {
+            let may_differ = |source| self.known.contains(source) || memo.get(source).is_some();
+            if (self.is_marked)(row) || sources(row).any(may_differ) {
+                memo.kept.insert(row, compute(row, &memo));
             }
         }
         memo
+    }
+}
+
+/// The ascent that computes every ancestor's place.
+pub(super) fn whole_ascent(graph: &Graph) -> Ascent<'_, impl Fn(Row) -> bool> {
+    Ascent {
+        graph,
+        flow: Flow::Place,
+        known: RowSet::empty(),
+        is_marked: |_| true,
     }
 }

@@ -1,25 +1,34 @@
 //! Turning writes into results.
 //!
 //! Transforms, flags and each attribute own their columns and a [`Stale`](stale::Stale) set. A write
-//! marks one slot. An update spreads the marks down the graph and sweeps over them, sources first.
-//! A read in between recomputes the stale ancestors into a [`Memo`](memo::Memo), by the same rule.
+//! marks one row. An update spreads the marks down the graph, and goes over the marked rows in
+//! order, which puts sources first. A read in between recomputes the stale ancestors into a
+//! [`Memo`](memo::Memo), by the same rule.
 
 mod aim;
 mod anchors;
+mod attribute;
 mod attributes;
+mod batch;
 mod blend;
+mod bone_readers;
+mod bulk;
 mod flags;
+mod known;
 mod memo;
 mod place;
 mod poses;
 mod record;
+mod shares;
 mod stale;
-mod sweep;
+mod threads;
 mod transforms;
 mod update;
+mod window;
 mod writes;
 
-pub(crate) use attributes::{AnyValue, Attributes, Column, Stamp};
+pub(crate) use attribute::{Column, Stamp};
+pub(crate) use attributes::{AnyValue, Attributes};
 pub(crate) use flags::FlagColumn;
 pub(crate) use record::Record;
 pub(crate) use transforms::Transforms;

@@ -7,13 +7,14 @@ use glam::{Affine3A, Mat3A};
 use super::aim::aimed;
 use super::anchors::Anchors;
 use super::blend::{Pull, mean};
-use crate::graph::{Grip, RichBinder};
+use crate::graph::{FullBinder, Operation};
 use crate::math::matrix::Matrix;
 use crate::math::rotation::{heading, orientation, orientation_or_guess};
+use crate::math::simd::Wide;
+use crate::store::Row;
 use crate::values::binder::{Base, Follow};
 use crate::values::blend::BlendSource;
 use crate::values::bone::Anchor;
-use crate::values::id::Slot;
 
 pub(super) struct Placed {
     pub world: Matrix,
@@ -24,44 +25,55 @@ pub(super) struct Placed {
 impl Anchors<'_> {
     /// The world transform of any object.
     #[inline(always)]
-    pub fn place(&self, slot: Slot) -> Placed {
-        if let Some(rich) = self.graph.rich(slot) {
-            return self.place_rich(slot, rich);
+    pub fn place(&self, row: Row) -> Placed {
+        if self.graph.operation(row).is_general()
+            && let Some(full) = self.graph.full_binder(row)
+        {
+            return self.place_in_full(row, full);
         }
-        let local = self.matrix_of(self.locals, slot.index());
-        let world = match self.graph.tree.source(slot) {
-            Some(source) => &self.simple_frame(source, self.graph.grip(slot)) * &local,
-            None => local,
-        };
         Placed {
-            world,
+            world: self.place_short(None, row),
             has_failed: false,
         }
     }
 
-    /// What the `local` of an object without a rich binder is relative to.
+    /// The world transform of an object whose operation is not general.
     #[inline(always)]
-    pub fn simple_frame(&self, source: Slot, grip: Grip) -> Matrix {
+    pub fn place_short(&self, wide: Option<Wide>, row: Row) -> Matrix {
+        let local = self.matrix_of(self.locals, row.index());
+        let Some(source) = self.graph.tree.source(row) else {
+            return local;
+        };
+        let frame = self.short_frame(source, self.graph.operation(row));
+        frame.times(wide, &local)
+    }
+
+    /// What the `local` of an object with this source and operation is relative to.
+    #[inline(always)]
+    pub fn short_frame(&self, source: Row, operation: Operation) -> Matrix {
         self.taking(
-            grip.follow(),
+            operation.follow(),
             source,
-            grip.bone(),
-            self.at(source, grip.bone()),
+            operation.bone(),
+            self.at(source, operation.bone()),
         )
     }
 
     #[inline(never)]
-    fn place_rich(&self, slot: Slot, rich: &RichBinder) -> Placed {
-        let mut placed = self.unaimed(slot, rich);
-        if let Some(aim) = &rich.binder.aim {
+    fn place_in_full(&self, row: Row, full: &FullBinder) -> Placed {
+        let mut placed = self.unaimed(row, full);
+        if let Some(aim) = &full.binder.aim {
             let target = self
-                .at(aim.target.object.slot(), aim.target.bone_index())
+                .at(
+                    self.graph.ids.row(aim.target.object),
+                    aim.target.bone_index(),
+                )
                 .translation();
             let unflattened =
-                || self.unflattened(slot, |anchors| anchors.unaimed(slot, rich).world.axes());
+                || self.unflattened(row, |anchors| anchors.unaimed(row, full).world.axes());
             placed.world = aimed(
                 placed.world.into(),
-                rich.aim_axis,
+                full.aim_axis,
                 aim.up,
                 target,
                 unflattened,
@@ -72,9 +84,9 @@ impl Anchors<'_> {
     }
 
     #[inline(always)]
-    fn unaimed(&self, slot: Slot, rich: &RichBinder) -> Placed {
-        let local = self.matrix_of(self.locals, slot.index());
-        let frame = self.frame(rich);
+    fn unaimed(&self, row: Row, full: &FullBinder) -> Placed {
+        let local = self.matrix_of(self.locals, row.index());
+        let frame = self.frame(full);
         Placed {
             world: frame.map_or(local, |frame| &frame * &local),
             has_failed: frame.is_none(),
@@ -83,14 +95,14 @@ impl Anchors<'_> {
 
     /// What the `local` of an object with this binder is relative to. `None` if a custom rule fails.
     #[inline(always)]
-    pub fn frame(&self, rich: &RichBinder) -> Option<Matrix> {
-        let follow = rich.binder.follow;
-        match &rich.binder.base {
+    pub fn frame(&self, full: &FullBinder) -> Option<Matrix> {
+        let follow = full.binder.follow;
+        match &full.binder.base {
             Base::World => Some(Matrix::IDENTITY),
-            Base::Anchor(anchor) => Some(match &rich.moved_by {
+            Base::Anchor(anchor) => Some(match &full.moved_by {
                 None => self.followed(anchor, follow),
                 Some((bone, to_anchor)) => {
-                    let owner = anchor.object.slot();
+                    let owner = self.graph.ids.row(anchor.object);
                     let moved = &self.at(owner, Some(*bone)) * to_anchor;
                     self.taking(follow, owner, anchor.bone_index(), moved)
                 }
@@ -115,20 +127,20 @@ impl Anchors<'_> {
     /// The part of an anchor's transform that a binder takes.
     #[inline(always)]
     fn followed(&self, anchor: &Anchor, follow: Follow) -> Matrix {
-        let (slot, bone) = (anchor.object.slot(), anchor.bone_index());
-        self.taking(follow, slot, bone, self.at(slot, bone))
+        let (row, bone) = (self.graph.ids.row(anchor.object), anchor.bone_index());
+        self.taking(follow, row, bone, self.at(row, bone))
     }
 
     /// What `follow` takes of `whole`, the transform of an object or of one of its bones.
     #[inline(always)]
-    fn taking(&self, follow: Follow, slot: Slot, bone: Option<usize>, whole: Matrix) -> Matrix {
+    fn taking(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Matrix) -> Matrix {
         match (follow, bone) {
             (Follow::Whole, _) | (Follow::TrueSize, None) => whole,
-            (Follow::TrueSize, Some(bone)) => self.pose(slot).skeleton.at_true_size(bone, &whole),
+            (Follow::TrueSize, Some(bone)) => self.pose(row).skeleton.at_true_size(bone, &whole),
             _ => {
                 let whole = Affine3A::from(whole);
                 Affine3A {
-                    matrix3: self.axes(follow, slot, bone, whole.matrix3),
+                    matrix3: self.axes(follow, row, bone, whole.matrix3),
                     ..whole
                 }
                 .into()
@@ -138,20 +150,20 @@ impl Anchors<'_> {
 
     /// For the ways to follow that leave out the anchor's scale.
     #[inline(never)]
-    fn axes(&self, follow: Follow, slot: Slot, bone: Option<usize>, whole: Mat3A) -> Mat3A {
+    fn axes(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Mat3A) -> Mat3A {
         if follow == Follow::Position {
             return Mat3A::IDENTITY;
         }
         let rotation = orientation(whole).unwrap_or_else(|| {
             orientation_or_guess(
-                self.unflattened(slot, |anchors| anchors.at(slot, bone))
+                self.unflattened(row, |anchors| anchors.at(row, bone))
                     .axes(),
             )
         });
         match follow {
             Follow::Heading => heading(rotation),
             Follow::OwnerScale => {
-                let owner = self.world(slot);
+                let owner = self.world(row);
                 let mirror = if owner.is_mirrored() { -1.0 } else { 1.0 };
                 let own = owner.axes();
                 Mat3A::from_cols(
@@ -219,7 +231,7 @@ impl Anchors<'_> {
         let rotation = orientation(place.matrix3).unwrap_or_else(|| {
             let unflattened = match source.is_gone() {
                 true => place,
-                false => self.unflattened(source.anchor.object.slot(), place_by),
+                false => self.unflattened(self.graph.ids.row(source.anchor.object), place_by),
             };
             orientation_or_guess(unflattened.matrix3)
         });

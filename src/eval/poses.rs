@@ -1,31 +1,31 @@
 //! The column of poses.
 
 use crate::skeleton::Pose;
-use crate::store::{SlotSet, reach};
-use crate::values::id::Slot;
+use crate::store::{Moves, Row, RowSet, is_oversized, reach};
 
-/// By slot, so that a thread's share of the slots has its poses too.
+/// By row, so that a thread's share of the rows has its poses too.
 #[derive(Default)]
 pub(super) struct Poses {
-    /// Ends at the highest slot that has had a pose.
+    /// It may end after the last pose.
     column: Vec<Option<Box<Pose>>>,
-    owners: SlotSet,
+    owners: RowSet,
     count: usize,
     bones: usize,
     /// Poses that were removed, kept so that a rollback which brings them back need not allocate.
-    /// Together with those in use, they never outnumber the most that were in use at once.
+    /// They go when they far outnumber those in use.
     #[expect(clippy::vec_box, reason = "the boxes are what is kept")]
     spare: Vec<Box<Pose>>,
+    spare_bones: usize,
 }
 
 impl Poses {
     #[inline]
-    pub fn get(&self, slot: Slot) -> Option<&Pose> {
-        self.column.get(slot.index())?.as_deref()
+    pub fn get(&self, row: Row) -> Option<&Pose> {
+        self.column.get(row.index())?.as_deref()
     }
 
     #[inline]
-    pub fn owners(&self) -> &SlotSet {
+    pub fn owners(&self) -> &RowSet {
         &self.owners
     }
 
@@ -36,18 +36,35 @@ impl Poses {
 
     /// The caller may change poses, but not add, remove or resize any.
     #[inline]
-    pub fn column_mut(&mut self) -> (&mut [Option<Box<Pose>>], &SlotSet) {
+    pub fn column_mut(&mut self) -> (&mut [Option<Box<Pose>>], &RowSet) {
         (&mut self.column, &self.owners)
     }
 
+    /// The caller may not resize it.
+    #[inline]
+    pub fn of_owner(&mut self, row: Row) -> &mut Pose {
+        let pose = self.column[row].as_mut();
+        pose.expect("only an object with a skeleton is posed")
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        moves.apply(&mut self.column, || None);
+        self.owners.rearrange(moves);
+        if is_oversized(self.spare_bones, self.bones) {
+            self.spare = Vec::with_capacity(self.count);
+            self.spare_bones = 0;
+        }
+    }
+
+    #[inline]
     pub fn mean_bones(&self) -> usize {
         self.bones / self.count.max(1)
     }
 
-    pub fn insert(&mut self, slot: Slot, pose: &Pose) {
-        self.remove(slot);
+    pub fn insert(&mut self, row: Row, pose: &Pose) {
+        self.remove(row);
         (self.count, self.bones) = (self.count + 1, self.bones + pose.locals.len());
-        self.owners.insert(slot);
+        self.owners.insert(row);
         // The latest spare of the right size, looking no further back than is cheap.
         let fits = self
             .spare
@@ -58,18 +75,22 @@ impl Poses {
         let last = self.spare.len().checked_sub(1 + fits.unwrap_or(0));
         let mut place = last.map(|index| self.spare.swap_remove(index));
         match &mut place {
-            Some(spare) => Pose::clone_from(spare, pose),
+            Some(spare) => {
+                self.spare_bones -= spare.locals.len();
+                Pose::clone_from(spare, pose);
+            }
             None => place = Some(Box::new(pose.clone())),
         }
-        *reach(&mut self.column, slot, || None) = place;
+        *reach(&mut self.column, row, || None) = place;
         self.spare.reserve(self.count);
     }
 
     #[inline]
-    pub fn remove(&mut self, slot: Slot) {
-        if let Some(pose) = self.column.get_mut(slot.index()).and_then(Option::take) {
+    pub fn remove(&mut self, row: Row) {
+        if let Some(pose) = self.column.get_mut(row.index()).and_then(Option::take) {
             (self.count, self.bones) = (self.count - 1, self.bones - pose.locals.len());
-            self.owners.remove(slot);
+            self.owners.remove(row);
+            self.spare_bones += pose.locals.len();
             self.spare.push(pose);
         }
     }
@@ -77,8 +98,8 @@ impl Poses {
     pub fn check(&self) {
         assert!(
             self.owners.iter().eq((0..self.column.len())
-                .map(Slot::at)
-                .filter(|&slot| self.get(slot).is_some()))
+                .map(Row::at)
+                .filter(|&row| self.get(row).is_some()))
         );
         assert_eq!(self.count, self.owners.count());
         for pose in self.column.iter().flatten() {
@@ -99,15 +120,15 @@ impl Clone for Poses {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        for slot in (0..self.column.len())
-            .map(Slot::at)
-            .filter(|&slot| source.get(slot).is_none())
+        for row in (0..self.column.len())
+            .map(Row::at)
+            .filter(|&row| source.get(row).is_none())
         {
-            self.remove(slot);
+            self.remove(row);
         }
         for (index, pose) in source.column.iter().enumerate() {
             if let Some(pose) = pose {
-                self.insert(Slot::at(index), pose);
+                self.insert(Row::at(index), pose);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What has changed.
 
-use crate::store::{SlotSet, clone_by_field};
+use crate::store::{SlotSet, clone_by_field, is_oversized};
 use crate::values::id::ObjectId;
 
 /// The sets may hold slots that are vacant by now; readers skip those.
@@ -58,5 +58,8 @@ impl Record {
     pub fn clear(&mut self) {
         self.sets().into_iter().for_each(SlotSet::clear);
         self.removed.clear();
+        if is_oversized(self.removed.capacity(), 0) {
+            self.removed = Vec::new();
+        }
     }
 }

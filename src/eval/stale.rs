@@ -1,179 +1,188 @@
 //! Finding everything that depends on what was written.
 
-use super::sweep::{Rule, Sweep};
-use crate::graph::{Descent, Graph, Lane};
+use super::known::Known;
+use super::memo::Ascent;
+use crate::graph::{Descent, Flow, Graph};
 use crate::math::simd::vectorised;
-use crate::store::{SlotSet, bits, clone_by_field, work};
-use crate::values::id::Slot;
+use crate::store::{Moves, Row, RowSet, bits, clone_by_field};
+use crate::work;
+
+/// Past one object in this many, a scan of all rows is faster than following the lists.
+const STALE_FOR_A_SCAN: usize = 6;
 
 /// The objects whose stored result is wrong. Until it is spread, so are their dependents'.
 #[derive(Default)]
 pub(super) struct Stale {
-    pub marks: SlotSet,
-    /// How many marks the last spread began with, if it reached much of the scene.
-    wide_from: Option<usize>,
+    /// No hole is marked.
+    pub marks: RowSet,
+    pub known: Known,
+    /// How many marks the last spread began with, if it reached enough for a scan.
+    scanned_from: Option<usize>,
     descent: Descent,
     /// Marked, with dependents still to be marked.
-    seeds: Vec<Slot>,
-    stack: Vec<Slot>,
+    seeds: Vec<Row>,
 }
 
-clone_by_field!(Stale { marks, wide_from; descent, seeds, stack });
-
-/// Past one object in this many, a pass over all slots beats following the lists.
-const WIDE: usize = 3;
+clone_by_field!(Stale { marks, known, scanned_from; descent, seeds });
 
 impl Stale {
-    /// Marks every dependent of a marked object, and returns how many are marked. It gives up
-    /// rather than take many more than `budget` steps; what it has marked by then does no harm.
-    pub fn spread(&mut self, graph: &Graph, lane: Lane, budget: usize) -> Option<usize> {
-        let slots = graph.tree.sources().len();
-        let (written, wide) = (self.marks.count(), slots / WIDE);
-        // A wrong guess costs one pass, which the wide frame before it has paid for.
-        let looks_wide = written > wide || self.wide_from.is_some_and(|from| written * 2 > from);
-        let can_pass = budget >= slots && (graph.tree.is_mostly_forward() || written > slots / 2);
-        let followed = !(looks_wide && can_pass) && written <= budget && {
-            self.seeds.clear();
-            self.marks.iter().for_each(|slot| self.seeds.push(slot));
-            self.follow_lists(graph, lane, if can_pass { wide } else { budget })
-        };
-        if !followed {
-            can_pass.then(|| self.pass_over_all(graph, lane))?;
+    #[inline(always)]
+    pub fn mark(&mut self, row: Row) {
+        self.marks.insert(row);
+        self.known.forget(row);
+    }
+
+    /// For an object that is despawned.
+    #[inline]
+    pub fn remove(&mut self, row: Row) {
+        self.marks.remove(row);
+        self.known.forget(row);
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        self.known.clear();
+        self.marks.rearrange(moves);
+        if moves.has_shrunk {
+            *self = Self {
+                marks: std::mem::take(&mut self.marks),
+                ..Self::default()
+            };
+        }
+    }
+
+    /// For a read of flags or attributes.
+    #[inline]
+    pub fn ascent<'a>(&'a self, graph: &'a Graph) -> Ascent<'a, impl Fn(Row) -> bool> {
+        Ascent {
+            graph,
+            flow: Flow::Inherit,
+            known: self.known.rows(),
+            is_marked: |row| self.marks.contains(row),
+        }
+    }
+
+    /// The next of the objects being [learned](Known::learn) that is stale. It is marked.
+    pub fn next_to_refresh(&mut self, graph: &Graph, flow: Flow) -> Option<Row> {
+        loop {
+            let row = self.known.next(graph, flow)?;
+            let mut sources = graph.sources_in(flow, row);
+            if self.marks.contains(row) || sources.any(|source| self.marks.contains(source)) {
+                self.marks.insert(row);
+                return Some(row);
+            }
+        }
+    }
+
+    /// Marks every dependent of a marked object, and returns how many are marked. The graph must
+    /// be arranged.
+    pub fn spread(&mut self, graph: &Graph, flow: Flow) -> usize {
+        self.known.clear();
+        let written = self.marks.count();
+        let many = graph.ids.rows() / STALE_FOR_A_SCAN;
+        // A wrong guess costs one scan, which the frame before it has paid for.
+        let is_like_last_time = self.scanned_from.is_some_and(|from| written * 2 > from);
+        if written > many || is_like_last_time || !self.follow_lists(graph, flow, many) {
+            self.scan(graph, flow);
         }
         let marked = self.marks.count();
-        self.wide_from = (marked > wide).then_some(written);
-        Some(marked)
+        self.scanned_from = (marked > many).then_some(written);
+        marked
     }
 
-    /// Evaluates the marked objects, which must have been spread, and clears the marks.
-    #[inline(always)]
-    pub fn sweep(&mut self, graph: &Graph, rule: &mut impl Rule) {
-        let (pending, words) = self.marks.words_mut();
-        Sweep {
-            graph,
-            slots: 0..graph.tree.sources().len(),
-            is_share: false,
-            pending,
-            stack: &mut self.stack,
-            descent: &mut self.descent,
-        }
-        .run(words, rule);
-        self.marks.clear();
-    }
-
-    /// Marks all below `seeds`, unless that takes more than `limit` steps.
-    fn follow_lists(&mut self, graph: &Graph, lane: Lane, mut limit: usize) -> bool {
+    /// Marks what is below the marks, unless that takes more than `limit` steps.
+    fn follow_lists(&mut self, graph: &Graph, flow: Flow, limit: usize) -> bool {
         let Self {
             marks,
             descent,
             seeds,
             ..
         } = self;
-        let (tree, side) = (&graph.tree, graph.side(lane));
+        let (tree, extra) = (&graph.tree, graph.extra(flow));
         descent.clear();
+        seeds.clear();
+        marks.iter().for_each(|row| seeds.push(row));
         while !seeds.is_empty() {
             while let Some(seed) = seeds.pop() {
                 work::count(1);
                 descent.push(tree.links(seed).first);
-                side.dependents(seed)
-                    .filter(|&slot| marks.insert(slot))
-                    .for_each(|slot| seeds.push(slot));
-                let Some(left) = limit.checked_sub(1) else {
-                    return false;
-                };
-                limit = left;
+                let newly_marked = extra.dependents(seed).filter(|&row| marks.insert(row));
+                newly_marked.for_each(|row| seeds.push(row));
             }
-            let finished = if side.is_empty() {
-                descent.run(tree, limit, |slot| marks.insert(slot))
+            let has_finished = if extra.is_empty() {
+                descent.run(tree, limit, |row| marks.insert(row))
             } else {
-                descent.run(tree, limit, |slot| {
-                    let (new, forks) = (marks.insert(slot), side.has_dependents(slot));
-                    if new && forks {
-                        seeds.push(slot);
+                descent.run(tree, limit, |row| {
+                    let (is_new, forks) = (marks.insert(row), extra.has_dependents(row));
+                    if is_new && forks {
+                        seeds.push(row);
                     }
-                    new && !forks
+                    is_new && !forks
                 })
             };
-            if !finished {
+            if !has_finished {
                 return false;
             }
         }
         true
     }
 
-    /// Carries marks along the main edges that run in slot order, and leaves the others to the lists.
-    fn pass_over_all(&mut self, graph: &Graph, lane: Lane) {
-        let sources = graph.tree.sources();
-        work::count(sources.len());
-        let mut irregular = std::mem::take(&mut self.stack);
-        // Every slot from here up to the current word is marked.
-        let mut run = 0;
-        for (index, sources) in sources.chunks(64).enumerate() {
-            let (base, all) = (index * 64, u64::MAX >> (64 - sources.len()));
+    /// Marks each row that has a marked source, in one pass.
+    fn scan(&mut self, graph: &Graph, flow: Flow) {
+        work::count(graph.ids.rows());
+        // Every object from this row up to the current word is marked.
+        let mut marked_from = 0;
+        for (index, sources) in graph.tree.sources().chunks(64).enumerate() {
+            let base = index * 64;
+            let objects = u64::MAX >> (64 - sources.len()) & !graph.ids.holes().word(index);
             let mut word = self.marks.word(index);
-            if word != all
-                && word
-                    | vectorised(
-                        #[inline(always)]
-                        |_| sourced_from(run, base, sources),
-                    )
-                    == all
-            {
-                word = all;
+            if word == objects {
+                continue;
             }
-            let unusual = graph.unusual(lane).word(index);
-            for bit in bits(all & !word) {
-                let (slot, source) = (Slot::at(base + bit), sources[bit]);
-                let theirs = if source.index() / 64 == index {
-                    word
-                } else {
-                    self.marks.word(source.index() / 64)
+            // If each object is marked or has its source in that stretch, all are stale.
+            if word | sourced_from(marked_from, base, sources) == objects {
+                word = objects;
+            }
+            let extra = graph.extra(flow);
+            for bit in bits(objects & !word) {
+                let mark_of = |source: Row| {
+                    let theirs = match source.index() / 64 {
+                        same if same == index => word,
+                        other => self.marks.word(other),
+                    };
+                    theirs >> (source.0 % 64) & 1
                 };
-                let reached = theirs >> (source.0 % 64) & 1;
-                word |= reached << bit;
-                if (source > slot && source != Slot::NONE || unusual >> bit & 1 == 1)
-                    && reached == 0
-                {
-                    irregular.push(slot);
-                }
+                let others = extra.sources(Row::at(base + bit)).map(mark_of);
+                word |= others.fold(mark_of(sources[bit]), |any, mark| any | mark) << bit;
             }
             if word != 0 {
                 self.marks.insert_word(index, word);
             }
-            if word != all {
-                run = base + 64 - word.leading_ones() as usize;
+            if word != objects {
+                marked_from = base + 64 - (objects & !word).leading_zeros() as usize;
             }
         }
-        self.seeds.clear();
-        for slot in irregular.drain(..) {
-            if graph
-                .sources_in(lane, slot)
-                .any(|source| self.marks.contains(source))
-            {
-                self.marks.insert(slot);
-                self.seeds.push(slot);
-            }
-        }
-        self.stack = irregular;
-        self.follow_lists(graph, lane, usize::MAX);
     }
 }
 
-/// A bit for each slot from `base` on whose source lies between `from` and itself. If those and
-/// the marked ones fill a word, all of it is stale, by induction; and this test is one of vectors.
-#[inline(always)]
-fn sourced_from(from: usize, base: usize, sources: &[Slot]) -> u64 {
-    let Ok(sources) = <&[Slot; 64]>::try_from(sources) else {
+/// A bit for each of the 64 rows from `base` on whose source is not before the row `from`.
+#[inline]
+fn sourced_from(from: usize, base: usize, sources: &[Row]) -> u64 {
+    let Ok(sources) = <&[Row; 64]>::try_from(sources) else {
         return 0;
     };
-    let (from, room) = (from as u32, (base - from) as u32);
-    let mut halves = [0u32; 2];
-    for (half, mask) in halves.iter_mut().enumerate() {
-        for bit in 0..32 {
-            let offset = half as u32 * 32 + bit;
-            *mask |=
-                u32::from(sources[offset as usize].0.wrapping_sub(from) < room + offset) << bit;
-        }
-    }
-    u64::from(halves[1]) << 32 | u64::from(halves[0])
+    let (from, span) = (from as u32, (base + 64 - from) as u32);
+    vectorised(
+        #[inline(always)]
+        |_| {
+            // In halves, so that the bits are as wide as the rows and a vector holds as many.
+            let mut halves = [0u32; 2];
+            for (half, mask) in halves.iter_mut().enumerate() {
+                for bit in 0..32 {
+                    let source = sources[half * 32 + bit];
+                    *mask |= u32::from(source.0.wrapping_sub(from) < span) << bit;
+                }
+            }
+            u64::from(halves[1]) << 32 | u64::from(halves[0])
+        },
+    )
 }

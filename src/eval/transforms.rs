@@ -6,16 +6,17 @@ use glam::Affine3A;
 use rustc_hash::FxHashSet;
 
 use super::anchors::Anchors;
-use super::memo::Memo;
+use super::bone_readers::BoneReaders;
+use super::memo::{Ascent, Memo, whole_ascent};
 use super::stale::Stale;
-use crate::graph::{Graph, Lane, Placing, RichBinder};
+use super::window::Window;
+use crate::graph::{Flow, FullBinder, Graph, Placing};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::Pose;
-use crate::store::{Locals, SlotSet, clone_by_field};
+use crate::store::{Locals, Moves, Row, RowSet, SlotSet, clone_by_field};
 use crate::values::binder::{Base, Follow};
 use crate::values::blend::{BlendSource, Presence};
-use crate::values::id::Slot;
 
 #[derive(Default)]
 pub(crate) struct Transforms {
@@ -23,51 +24,52 @@ pub(crate) struct Transforms {
     pub(super) worlds: Vec<Matrix>,
     pub(super) poses: super::poses::Poses,
     pub(super) stale: Stale,
-    /// Objects whose pose was written. Only what hangs on their bones is stale for it.
-    pub(super) posed: SlotSet,
+    /// Objects whose pose was written. Only what hangs on the bones written is stale for it.
+    pub(super) posed: RowSet,
+    pub(super) bone_readers: BoneReaders,
     /// Of the objects with a custom binder, those whose rule failed when it was last asked.
-    pub(super) failing: SlotSet,
-    /// The steps that [`settle`](Self::settle) has walked since the last update, now and at its last try.
-    pub(super) debt: (usize, usize),
+    pub(super) failing: RowSet,
+    pub(super) spare_slots: SlotSet,
 }
 
-clone_by_field!(Transforms {
-    locals,
-    worlds,
-    poses,
-    stale,
-    posed,
-    failing,
-    debt
-});
+clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; spare_slots });
 
 impl Transforms {
+    pub fn rearrange(&mut self, moves: &Moves) {
+        self.locals.rearrange(moves);
+        moves.apply(&mut self.worlds, || Matrix::IDENTITY);
+        self.poses.rearrange(moves);
+        self.stale.rearrange(moves);
+        self.posed.rearrange(moves);
+        self.failing.rearrange(moves);
+    }
+
     #[inline]
-    pub fn local(&self, slot: Slot) -> Local {
-        self.locals.get(slot.index())
+    pub fn local(&self, row: Row) -> Local {
+        self.locals.get(row.index())
     }
 
     /// Whether the last update left the object without a sound place: its rule failed, or it or one
     /// of its bones overflowed.
-    pub fn has_failed(&self, graph: &Graph, slot: Slot) -> bool {
+    pub fn has_failed(&self, graph: &Graph, row: Row) -> bool {
         let is_custom = || {
             graph
-                .rich(slot)
-                .is_some_and(|rich| matches!(rich.binder.base, Base::Custom(..)))
+                .full_binder(row)
+                .is_some_and(|full| matches!(full.binder.base, Base::Custom(..)))
         };
-        let bones = self.pose(slot).map_or(&[][..], |pose| &pose.worlds);
-        !self.worlds[slot].is_finite()
+        let bones = self.pose(row).map_or(&[][..], |pose| &pose.worlds);
+        !self.worlds[row].is_finite()
             || !bones.iter().all(Matrix::is_finite)
-            || self.failing.contains(slot) && is_custom()
+            || self.failing.contains(row) && is_custom()
     }
 
     #[inline]
-    pub fn pose(&self, slot: Slot) -> Option<&Pose> {
-        self.poses.get(slot)
+    pub fn pose(&self, row: Row) -> Option<&Pose> {
+        self.poses.get(row)
     }
 
     /// The objects that have a skeleton.
-    pub fn skeletal(&self) -> &SlotSet {
+    pub fn skeletal(&self) -> &RowSet {
         self.poses.owners()
     }
 
@@ -77,8 +79,8 @@ impl Transforms {
     }
 
     #[inline]
-    fn is_marked(&self, slot: Slot) -> bool {
-        self.stale.marks.contains(slot) || self.posed.contains(slot)
+    fn is_marked(&self, row: Row) -> bool {
+        self.stale.marks.contains(row) || self.posed.contains(row)
     }
 
     #[inline]
@@ -86,77 +88,139 @@ impl Transforms {
         Anchors {
             graph,
             locals: &self.locals,
-            start: 0,
-            worlds: &self.worlds,
-            poses: self.poses.column(),
+            worlds: Window::whole(&self.worlds[..]),
+            poses: Window::whole(self.poses.column()),
             memo,
+            known: Some(self.stale.known.rows()),
             is_unflattened: false,
         }
     }
 
     #[inline(always)]
-    fn compute(&self, graph: &Graph, slot: Slot, memo: &Memo<Matrix>) -> Matrix {
-        self.anchors(graph, Some(memo)).place(slot).world
-    }
-
-    fn memo(&self, graph: &Graph, slot: Slot) -> Memo<Matrix> {
-        if self.is_current() {
-            return Memo::default();
-        }
-        Memo::of_one(
-            graph,
-            Lane::Place,
-            slot,
-            |slot| self.is_marked(slot),
-            |slot, memo| self.compute(graph, slot, memo),
-        )
-    }
-
-    fn memo_of_all(&self, graph: &Graph, slots: impl IntoIterator<Item = Slot>) -> Memo<Matrix> {
-        if self.is_current() {
-            return Memo::default();
-        }
-        Memo::of_all(
-            graph,
-            Lane::Place,
-            slots,
-            |slot| self.is_marked(slot),
-            |slot, memo| self.compute(graph, slot, memo),
-        )
+    fn compute(&self, graph: &Graph, row: Row, memo: &Memo<Matrix>) -> Matrix {
+        self.anchors(graph, Some(memo)).place(row).world
     }
 
     #[inline]
-    pub fn world(&self, graph: &Graph, slot: Slot) -> Matrix {
+    fn ascent<'a>(&'a self, graph: &'a Graph) -> Ascent<'a, impl Fn(Row) -> bool> {
+        Ascent {
+            graph,
+            flow: Flow::Place,
+            known: self.stale.known.rows(),
+            is_marked: |row| self.is_marked(row),
+        }
+    }
+
+    fn memo(&self, graph: &Graph, row: Row) -> Memo<Matrix> {
         if self.is_current() {
-            self.worlds[slot]
+            return Memo::default();
+        }
+        self.ascent(graph)
+            .of_one(row, |row, memo| self.compute(graph, row, memo))
+    }
+
+    fn memo_of_all(&self, graph: &Graph, rows: impl IntoIterator<Item = Row>) -> Memo<Matrix> {
+        if self.is_current() {
+            return Memo::default();
+        }
+        self.ascent(graph)
+            .of_all(rows, |row, memo| self.compute(graph, row, memo))
+    }
+
+    /// Stores where an object is, and its bone or socket, for a write that is about to read that.
+    #[inline]
+    pub fn refresh(&mut self, graph: &Graph, row: Row, bone: Option<usize>) {
+        let is_known = bone.is_none() && self.stale.known.rows().contains(row);
+        if !self.is_current() && !is_known {
+            self.refresh_stale(graph, row, bone);
+        }
+    }
+
+    fn refresh_stale(&mut self, graph: &Graph, row: Row, bone: Option<usize>) {
+        self.stale.known.learn(row);
+        while let Some(row) = self.stale.known.next(graph, Flow::Place) {
+            let world = self.anchors(graph, None).place(row).world;
+            // The mark stays with it, should it be cut off from the one above.
+            if !world.same_bits(&self.worlds[row]) {
+                self.worlds[row] = world;
+                self.stale.marks.insert(row);
+            }
+        }
+        let is_clothing = || {
+            graph
+                .full_binder(row)
+                .is_some_and(|full| full.binder.shares_pose)
+        };
+        if let Some(bone) = bone.filter(|_| !is_clothing()) {
+            let pose = self.poses.of_owner(row);
+            pose.refresh(pose.skeleton.bone_of(bone), &self.worlds[row]);
+        }
+    }
+
+    /// [`refresh`](Self::refresh) for all that a binder reads.
+    #[inline]
+    pub fn refresh_anchors(&mut self, graph: &Graph, placing: &Placing) {
+        match placing {
+            Placing::Short(Row::NONE, _) => {}
+            Placing::Short(source, operation) => self.refresh(graph, *source, operation.bone()),
+            Placing::Full(full) => {
+                for anchor in full.binder.anchors() {
+                    let owner = graph.ids.row(anchor.object);
+                    self.refresh(graph, owner, anchor.bone_index());
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn world(&self, graph: &Graph, row: Row) -> Matrix {
+        if self.is_current() {
+            self.worlds[row]
         } else {
-            self.at(graph, slot, None)
+            self.at(graph, row, None)
         }
     }
 
     /// The world transform, with the rotation that a scale of zero has wiped out of the matrix.
+    #[cfg(feature = "bevy")]
+    pub fn world_with_rotation(&self, graph: &Graph, row: Row) -> Local {
+        self.with_rotation(graph, row, self.world(graph, row))
+    }
+
+    /// The world transform of a bound object, for a write. It has a rotation even if it is flat.
     #[inline]
-    pub fn world_with_rotation(&self, graph: &Graph, slot: Slot) -> Local {
+    pub fn refreshed_world(&mut self, graph: &Graph, row: Row) -> Local {
+        if self.is_current() {
+            return self.with_rotation(graph, row, self.worlds[row]);
+        }
+        self.refresh_anchors(graph, &graph.placing(row));
+        self.with_rotation(graph, row, self.anchors(graph, None).place(row).world)
+    }
+
+    #[inline(always)]
+    fn with_rotation(&self, graph: &Graph, row: Row, world: Matrix) -> Local {
         let unflattened = || {
             self.anchors(graph, None)
-                .unflattened(slot, |anchors| anchors.world(slot))
+                .unflattened(row, |anchors| anchors.world(row))
         };
-        Local::computed(self.world(graph, slot), unflattened)
+        Local::computed(world, unflattened)
     }
 
     /// The world transform of an object, or of one of its bones or sockets.
-    pub fn at(&self, graph: &Graph, slot: Slot, bone: Option<usize>) -> Matrix {
-        self.anchors(graph, Some(&self.memo(graph, slot)))
-            .at(slot, bone)
+    pub fn at(&self, graph: &Graph, row: Row, bone: Option<usize>) -> Matrix {
+        self.anchors(graph, Some(&self.memo(graph, row)))
+            .at(row, bone)
     }
 
-    /// The world transforms of all the bones of `pose`, which is that of `slot`.
-    pub fn bones<'a>(&self, graph: &Graph, slot: Slot, pose: &'a Pose) -> Cow<'a, [Matrix]> {
+    /// The world transforms of all the bones of `pose`, which is that of `row`.
+    pub fn bones<'a>(&self, graph: &Graph, row: Row, pose: &'a Pose) -> Cow<'a, [Matrix]> {
         let mut bones = Cow::from(&pose.worlds);
-        let memo = self.memo(graph, slot);
-        if let Some(world) = memo.get(slot) {
-            self.anchors(graph, Some(&memo))
-                .evaluate_pose(slot, pose, world, bones.to_mut());
+        let memo = self.memo(graph, row);
+        let anchors = self.anchors(graph, Some(&memo));
+        if anchors.has_stale_bones(row) {
+            let shared = anchors.shared_bones(row);
+            let shared = |bone| shared.as_ref()?(bone);
+            pose.evaluate(&anchors.world(row), shared, bones.to_mut());
         }
         bones
     }
@@ -164,23 +228,26 @@ impl Transforms {
     /// What the `local` of an object with this binder would be relative to.
     pub fn frame(&self, graph: &Graph, placing: &Placing) -> Matrix {
         match placing {
-            Placing::Simple(Slot::NONE, _) => Matrix::IDENTITY,
-            Placing::Simple(source, grip) => {
+            Placing::Short(Row::NONE, _) => Matrix::IDENTITY,
+            Placing::Short(source, operation) => {
                 let memo = self.memo(graph, *source);
                 self.anchors(graph, Some(&memo))
-                    .simple_frame(*source, *grip)
+                    .short_frame(*source, *operation)
             }
-            Placing::Rich(rich) => self.rich_frame(graph, rich),
+            Placing::Full(full) => self.frame_in_full(graph, full),
         }
     }
 
-    fn rich_frame(&self, graph: &Graph, rich: &RichBinder) -> Matrix {
-        let memo = match &rich.binder.base {
-            Base::Anchor(anchor) => self.memo(graph, anchor.object.slot()),
-            base => self.memo_of_all(graph, base.anchors().map(|anchor| anchor.object.slot())),
+    fn frame_in_full(&self, graph: &Graph, full: &FullBinder) -> Matrix {
+        let memo = match &full.binder.base {
+            Base::Anchor(anchor) => self.memo(graph, graph.ids.row(anchor.object)),
+            base => self.memo_of_all(
+                graph,
+                base.anchors().map(|anchor| graph.ids.row(anchor.object)),
+            ),
         };
         self.anchors(graph, Some(&memo))
-            .frame(rich)
+            .frame(full)
             .unwrap_or(Matrix::IDENTITY)
     }
 
@@ -195,7 +262,10 @@ impl Transforms {
         /// Axes this short take up no room, and still tell the rotation of a source that is flat.
         const TRACE: f32 = 1e-12;
         let here = old.iter().filter(|source| !source.is_gone());
-        let memo = self.memo_of_all(graph, here.map(|source| source.anchor.object.slot()));
+        let memo = self.memo_of_all(
+            graph,
+            here.map(|source| graph.ids.row(source.anchor.object)),
+        );
         let anchors = self.anchors(graph, Some(&memo));
         let old_bearer = anchors.bearer(old, follow);
         let mut bearer = Matrix::from(anchors.bearer(new, follow));
@@ -218,59 +288,57 @@ impl Transforms {
 
     /// The world transforms of two objects, with the origin moved to their nearest common ancestor
     /// and everything below it composed anew, so that its distance costs no precision.
-    pub fn side_by_side(&self, graph: &Graph, pair: [Slot; 2]) -> [Matrix; 2] {
+    pub fn side_by_side(&self, graph: &Graph, pair: [Row; 2]) -> [Matrix; 2] {
         let lineage: FxHashSet<_> = graph.tree.lineage(pair[0]).collect();
         let Some(common) = graph
             .tree
             .lineage(pair[1])
-            .find(|slot| lineage.contains(slot))
+            .find(|row| lineage.contains(row))
         else {
-            return pair.map(|slot| self.world(graph, slot));
+            return pair.map(|row| self.world(graph, row));
         };
         let memo = self.memo_of_all(graph, pair);
-        let world = |slot| self.anchors(graph, Some(&memo)).world(slot);
+        let world = |row| self.anchors(graph, Some(&memo)).world(row);
         let shift = -world(common).translation();
-        let near = Memo::of_all(
-            graph,
-            Lane::Place,
-            pair,
-            |_| true,
-            |slot, near| {
-                let minds_origin = graph
-                    .rich(slot)
-                    .is_some_and(|rich| rich.binder.base.minds_origin());
-                if slot == common || minds_origin || graph.tree.source(slot).is_none() {
-                    world(slot).shifted(shift)
-                } else {
-                    self.compute(graph, slot, near)
-                }
-            },
-        );
-        pair.map(|slot| self.anchors(graph, Some(&near)).world(slot))
+        let near = whole_ascent(graph).of_all(pair, |row, near| {
+            let minds_origin = graph
+                .full_binder(row)
+                .is_some_and(|full| full.binder.base.minds_origin());
+            if row == common || minds_origin || graph.tree.source(row).is_none() {
+                world(row).shifted(shift)
+            } else {
+                self.compute(graph, row, near)
+            }
+        });
+        pair.map(|row| self.anchors(graph, Some(&near)).world(row))
     }
 
     pub fn check(&self, graph: &Graph) {
         self.poses.check();
-        for slot in (0..self.locals.len()).map(Slot::at) {
-            let local = self.local(slot);
+        assert_eq!(
+            [self.locals.len(), self.worlds.len()],
+            [graph.ids.rows(); 2]
+        );
+        for row in graph.ids.occupied() {
+            let local = self.local(row);
             assert!(local.matrix.is_finite());
             assert!(
                 local
                     .as_written()
                     .is_none_or(|written| Matrix::from(&written) == local.matrix)
             );
-            // A rich binder reads the rotation of what is flat from further up than its sources.
-            let is_unsure = !self.is_current() && graph.rich(slot).is_some();
+            // Some binders read the rotation of what is flat from further up than their sources.
+            let is_unsure = !self.is_current() && graph.operation(row).may_read_rotation();
             let is_below_mark = graph
-                .sources_in(Lane::Place, slot)
-                .any(|source| self.is_marked(source));
-            if is_unsure || is_below_mark || self.is_marked(slot) {
+                .sources_in(Flow::Place, row)
+                .any(|source| self.is_marked(source) || self.stale.known.rows().contains(source));
+            if is_unsure || is_below_mark || self.is_marked(row) {
                 continue;
             }
-            let right = self.compute(graph, slot, &Memo::default());
+            let right = self.compute(graph, row, &Memo::default());
             assert!(
-                right == self.worlds[slot] || !right.is_finite(),
-                "the place of {slot:?} is stale and not marked"
+                right == self.worlds[row] || !right.is_finite(),
+                "the place of {row:?} is stale and not marked"
             );
         }
     }

@@ -4,57 +4,19 @@ use std::sync::Arc;
 
 use glam::Vec3A;
 
-use super::{Graph, Lane};
+use super::{ExtraEdges, Flow, Graph, Operation, sources_first};
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::{Fit, SharedBone};
-use crate::store::Slots;
+use crate::store::{Ids, Row, RowSet};
 use crate::values::attribute::AttributeKey;
-use crate::values::binder::{Base, Binder, Follow};
+use crate::values::binder::{Base, Binder};
 use crate::values::blend::{self, BlendSource};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::{ChannelBinder, Channels};
-use crate::values::id::Slot;
 
-/// All that a simple binder stores besides its edge: a bone, and two switches in the low bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Grip(u32);
-
-impl Grip {
-    const DESPAWNS_WITH_SOURCE: u32 = 1;
-    const FOLLOWS_WHOLE: u32 = 2;
-    const SWITCHES: u32 = 2;
-
-    /// Of a binder that is [simple](Binder::as_simple).
-    #[inline]
-    pub fn new(bone: Option<usize>, binder: &Binder) -> Self {
-        let bone = bone.map_or(0, |bone| bone as u32 + 1) << Self::SWITCHES;
-        let despawns = u32::from(binder.despawns_with_source) * Self::DESPAWNS_WITH_SOURCE;
-        let whole = u32::from(binder.follow == Follow::Whole) * Self::FOLLOWS_WHOLE;
-        Self(bone | despawns | whole)
-    }
-
-    #[inline]
-    pub fn bone(self) -> Option<usize> {
-        (self.0 as usize >> Self::SWITCHES).checked_sub(1)
-    }
-
-    #[inline]
-    pub fn follow(self) -> Follow {
-        if self.0 & Self::FOLLOWS_WHOLE == 0 {
-            Follow::TrueSize
-        } else {
-            Follow::Whole
-        }
-    }
-
-    pub fn despawns_with_source(self) -> bool {
-        self.0 & Self::DESPAWNS_WITH_SOURCE != 0
-    }
-}
-
-/// A binder that does not fit a [`Grip`], with what follows from it and the skeletons.
+/// A binder that its [`Operation`] does not say all of, with what follows from it and the skeletons.
 #[derive(Clone)]
-pub(crate) struct RichBinder {
+pub(crate) struct FullBinder {
     /// Its anchors are alive, and give bones by index.
     pub binder: Binder,
     /// If it aims: the object's axis that does.
@@ -68,21 +30,22 @@ pub(crate) struct RichBinder {
 
 /// A placing binder that has been checked, in the form in which it is stored.
 pub(crate) enum Placing {
-    Simple(Slot, Grip),
-    Rich(Arc<RichBinder>),
+    /// The source and the operation say it all.
+    Short(Row, Operation),
+    Full(Arc<FullBinder>),
 }
 
 impl Placing {
-    pub const NONE: Self = Self::Simple(Slot::NONE, Grip(0));
+    pub const NONE: Self = Self::Short(Row::NONE, Operation::PLAIN);
 }
 
 /// The source that flags and attributes come from. A blend's tie goes to the older object.
-fn carrier(base: &Base, slots: &Slots) -> Slot {
+fn carrier(base: &Base, ids: &Ids) -> Row {
     let anchor = match base {
         Base::Blend(sources) => {
             // Numbers that are not negative sort as their bits do.
             let rank = |source: &&BlendSource| {
-                let age = std::cmp::Reverse(slots.created(source.anchor.object.slot()));
+                let age = std::cmp::Reverse(ids.created(ids.row(source.anchor.object)));
                 (source.weight.abs().to_bits(), source.bears().to_bits(), age)
             };
             let heaviest = blend::pulling(sources).max_by_key(rank);
@@ -90,140 +53,155 @@ fn carrier(base: &Base, slots: &Slots) -> Slot {
         }
         _ => base.anchors().next(),
     };
-    anchor.map_or(Slot::NONE, |anchor| anchor.object.slot())
+    anchor.map_or(Row::NONE, |anchor| ids.row(anchor.object))
 }
 
-/// A lone anchor needs no side edge, unless a pose is read through it.
-fn side_sources(binder: &Binder) -> impl Iterator<Item = Slot> {
+/// A lone anchor needs no extra edge, unless a pose is read through it.
+fn extra_sources(binder: &Binder, ids: &Ids) -> impl Iterator<Item = Row> {
     let lone =
         matches!(binder.base, Base::Anchor(_)) && binder.aim.is_none() && !binder.shares_pose;
     binder
         .anchors()
         .filter(move |_| !lone)
-        .map(|anchor| anchor.object.slot())
+        .map(|anchor| ids.row(anchor.object))
 }
 
 impl Graph {
     #[inline]
-    pub fn grip(&self, slot: Slot) -> Grip {
-        self.grips[slot]
+    pub fn operation(&self, row: Row) -> Operation {
+        self.operations[row]
     }
 
     #[inline]
-    pub fn rich(&self, slot: Slot) -> Option<&RichBinder> {
-        self.rich.get(slot).map(|rich| &**rich)
+    pub fn full_binder(&self, row: Row) -> Option<&FullBinder> {
+        self.full_binders.get(row).map(|full| &**full)
     }
 
     #[inline]
-    pub fn has_rich_binders(&self) -> bool {
-        !self.rich.is_empty()
+    pub fn has_rotation_readers(&self) -> bool {
+        self.rotation_readers > 0
+    }
+
+    /// Whether the object has a placing binder.
+    #[inline]
+    pub fn is_bound(&self, row: Row) -> bool {
+        self.tree.source(row).is_some() || self.operation(row).is_general()
     }
 
     #[inline]
-    pub fn channel_binders(&self, slot: Slot) -> &[ChannelBinder] {
-        self.channel_binders
-            .get(slot)
-            .map_or(&[], |binders| binders)
+    pub fn channel_binders(&self, row: Row) -> &[ChannelBinder] {
+        self.channel_binders.get(row).map_or(&[], |binders| binders)
     }
 
     #[inline]
-    pub fn placing(&self, slot: Slot) -> Placing {
-        match self.rich.get(slot) {
-            Some(rich) => Placing::Rich(rich.clone()),
-            None => Placing::Simple(self.tree.sources()[slot.index()], self.grip(slot)),
+    pub fn placing(&self, row: Row) -> Placing {
+        match self.full_binders.get(row) {
+            Some(full) => Placing::Full(full.clone()),
+            None => Placing::Short(self.tree.sources()[row.index()], self.operation(row)),
         }
     }
 
     /// The placing binder, with bones by index.
-    pub fn binder(&self, slot: Slot, slots: &Slots) -> Option<Binder> {
-        if let Some(rich) = self.rich(slot) {
-            return Some(rich.binder.clone());
+    pub fn binder(&self, row: Row) -> Option<Binder> {
+        if let Some(full) = self.full_binder(row) {
+            return Some(full.binder.clone());
         }
-        let (object, grip) = (slots.id(self.tree.source(slot)?), self.grip(slot));
+        let (object, operation) = (self.ids.id(self.tree.source(row)?), self.operation(row));
         let binder = Binder::to(Anchor {
             object,
-            bone: grip.bone().map(BoneRef::Index),
+            bone: operation.bone().map(BoneRef::Index),
         });
         Some(Binder {
-            despawns_with_source: grip.despawns_with_source(),
-            follow: grip.follow(),
+            despawns_with_source: operation.despawns_with_source(),
+            follow: operation.follow(),
             ..binder
         })
     }
 
     /// The wearer, and where on it a bone of clothing stands.
     #[inline]
-    pub fn shared_bone(&self, slot: Slot, bone: usize) -> Option<(Slot, &SharedBone)> {
-        let shared = self.rich(slot)?.shared.get(bone)?.as_ref()?;
-        Some((self.tree.source(slot)?, shared))
+    pub fn shared_bone(&self, row: Row, bone: usize) -> Option<(Row, &SharedBone)> {
+        let shared = self.full_binder(row)?.shared.get(bone)?.as_ref()?;
+        Some((self.tree.source(row)?, shared))
     }
 
-    /// Whether `slot` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not
+    /// Whether `row` is placed on an anchor of `source` whose bone is `wanted`. Aiming does not
     /// count, nor does a blend's anchor without weight.
     pub fn is_placed_on(
         &self,
-        slot: Slot,
-        source: Slot,
+        row: Row,
+        source: Row,
         wanted: impl Fn(Option<usize>) -> bool,
     ) -> bool {
-        let Some(rich) = self.rich(slot) else {
-            return self.tree.source(slot) == Some(source) && wanted(self.grip(slot).bone());
+        let Some(full) = self.full_binder(row) else {
+            return self.tree.source(row) == Some(source) && wanted(self.operation(row).bone());
         };
-        let is_moved_by_it = rich.moved_by.is_some_and(|(bone, _)| wanted(Some(bone)));
-        let mut anchors = rich.binder.base.pulling_anchors();
+        let is_moved_by_it = full.moved_by.is_some_and(|(bone, _)| wanted(Some(bone)));
+        let mut anchors = full.binder.base.pulling_anchors();
         anchors.any(|anchor| {
-            anchor.object.slot() == source && (is_moved_by_it || wanted(anchor.bone_index()))
+            self.ids.row(anchor.object) == source && (is_moved_by_it || wanted(anchor.bone_index()))
         })
     }
 
-    /// The object whose origin `slot` is placed on, if that is its one anchor.
+    /// The object whose origin `row` is placed on, if that is its one anchor.
     #[inline]
-    pub fn origin_under(&self, slot: Slot) -> Option<Slot> {
-        let is_on_origin = match self.rich(slot) {
-            None => self.grip(slot).bone().is_none(),
-            Some(rich) => {
-                rich.moved_by.is_none()
-                    && matches!(rich.binder.base, Base::Anchor(Anchor { bone: None, .. }))
+    pub fn origin_under(&self, row: Row) -> Option<Row> {
+        let is_on_origin = match self.full_binder(row) {
+            None => self.operation(row).bone().is_none(),
+            Some(full) => {
+                full.moved_by.is_none()
+                    && matches!(full.binder.base, Base::Anchor(Anchor { bone: None, .. }))
             }
         };
-        self.tree.source(slot).filter(|_| is_on_origin)
+        self.tree.source(row).filter(|_| is_on_origin)
     }
 
-    /// Whether `slot` moves when the pose of `source`, one of its placing sources, does.
+    /// The bones and sockets of `source`, one of its placing sources, that `row` moves with. `None`
+    /// stands for any of them.
     #[inline]
-    pub fn reads_pose(&self, slot: Slot, source: Slot) -> bool {
-        let Some(RichBinder {
-            binder, moved_by, ..
-        }) = self.rich(slot)
-        else {
-            return self.grip(slot).bone().is_some();
-        };
-        let is_on_a_bone =
-            |anchor: &Anchor| anchor.object.slot() == source && anchor.bone.is_some();
-        binder.shares_pose || moved_by.is_some() || binder.anchors().any(is_on_a_bone)
+    pub fn bones_read(&self, row: Row, source: Row) -> impl Iterator<Item = Option<usize>> {
+        let operation = self.operation(row);
+        let general = operation.is_general().then(|| self.full_binder(row));
+        let of_general = general.flatten().into_iter().flat_map(move |full| {
+            let anchors = full.binder.anchors();
+            let anchors = anchors.filter(move |anchor| self.ids.row(anchor.object) == source);
+            let moved_by = full.moved_by.map(|(bone, _)| bone);
+            let bones = anchors.filter_map(Anchor::bone_index).chain(moved_by);
+            bones
+                .map(Some)
+                .chain(full.binder.shares_pose.then_some(None))
+        });
+        operation.bone().map(Some).into_iter().chain(of_general)
+    }
+
+    /// Whether `row` moves when the pose of `source`, one of its placing sources, does.
+    #[inline]
+    pub fn reads_pose(&self, row: Row, source: Row) -> bool {
+        self.bones_read(row, source).next().is_some()
     }
 
     /// Each edge that flags and attributes come by, with what it carries. A later one wins.
     #[inline]
-    pub fn inflows(&self, slot: Slot) -> impl Iterator<Item = (Slot, &Channels)> {
+    pub fn inflows(&self, row: Row) -> impl Iterator<Item = (Row, &Channels)> {
         static DEFAULT: Channels = Channels::DEFAULT;
-        let main = self.tree.source(slot).map(|source| {
+        let main = self.tree.source(row).map(|source| {
             (
                 source,
-                self.rich(slot).map_or(&DEFAULT, |r| &r.binder.channels),
+                self.full_binder(row)
+                    .map_or(&DEFAULT, |r| &r.binder.channels),
             )
         });
         main.into_iter().chain(
-            self.channel_binders(slot)
+            self.channel_binders(row)
                 .iter()
-                .map(|binder| (binder.source.slot(), &binder.channels)),
+                .map(|binder| (self.ids.row(binder.source), &binder.channels)),
         )
     }
 
-    /// The object that `slot` inherits an attribute from.
+    /// The object that `row` inherits an attribute from.
     #[inline]
-    pub fn attribute_source(&self, slot: Slot, key: &AttributeKey) -> Option<Slot> {
-        self.inflows(slot)
+    pub fn attribute_source(&self, row: Row, key: &AttributeKey) -> Option<Row> {
+        self.inflows(row)
             .filter(|(_, channels)| channels.has(key))
             .last()
             .map(|(source, _)| source)
@@ -231,136 +209,141 @@ impl Graph {
 
     /// The caller has ruled out a cycle.
     #[inline(always)]
-    pub fn set_placing(&mut self, slot: Slot, placing: Placing, slots: &Slots) {
+    pub fn set_placing(&mut self, row: Row, placing: Placing) {
         match placing {
-            Placing::Simple(source, grip) if self.rich(slot).is_none() => {
-                self.tree.set_source(slot, source);
-                if std::mem::replace(&mut self.grips[slot], grip)
-                    .bone()
-                    .is_some()
-                    != grip.bone().is_some()
-                {
-                    self.unusual[Lane::Place as usize].set(slot, grip.bone().is_some());
-                }
+            Placing::Short(source, operation) if self.full_binder(row).is_none() => {
+                self.set_source(row, source);
+                self.set_operation(row, operation);
             }
-            placing => self.set_placing_rich(slot, placing, slots),
+            placing => self.set_placing_in_full(row, placing),
         }
     }
 
     #[inline(never)]
-    fn set_placing_rich(&mut self, slot: Slot, placing: Placing, slots: &Slots) {
-        let side = &mut self.sides[Lane::Place as usize];
-        let (source, grip) = match placing {
-            Placing::Simple(source, grip) => {
-                side.set_sources(slot, []);
-                self.rich.remove(slot);
-                (source, grip)
+    fn set_placing_in_full(&mut self, row: Row, placing: Placing) {
+        let extra = &mut self.extras[Flow::Place as usize];
+        let (source, operation) = match placing {
+            Placing::Short(source, operation) => {
+                extra.set_sources(row, []);
+                self.full_binders.remove(row);
+                (source, operation)
             }
-            Placing::Rich(rich) => {
-                side.set_sources(slot, side_sources(&rich.binder));
-                let source = carrier(&rich.binder.base, slots);
-                self.rich.insert(slot, rich);
-                (source, Grip::default())
+            Placing::Full(full) => {
+                extra.set_sources(row, extra_sources(&full.binder, &self.ids));
+                let source = carrier(&full.binder.base, &self.ids);
+                let operation = Operation::of(&full.binder);
+                self.full_binders.insert(row, full);
+                (source, operation)
             }
         };
-        self.tree.set_source(slot, source);
-        self.grips[slot] = grip;
-        self.classify(slot);
+        self.set_source(row, source);
+        self.set_operation(row, operation);
+        self.note_extra_edges(Flow::Place, row);
+    }
+
+    #[inline(always)]
+    fn set_source(&mut self, row: Row, source: Row) {
+        self.tree.set_source(row, source);
+        self.disorder.note_edge(source, row);
+    }
+
+    #[inline(always)]
+    fn set_operation(&mut self, row: Row, new: Operation) {
+        let old = std::mem::replace(&mut self.operations[row], new);
+        self.rotation_readers += usize::from(new.may_read_rotation());
+        self.rotation_readers -= usize::from(old.may_read_rotation());
+        if old.is_plain() != new.is_plain() {
+            self.not_plain[Flow::Place as usize].set(row, !new.is_plain());
+        }
     }
 
     /// Gives a blend one valid weight for each source. Returns whether another is now the heaviest.
-    pub fn set_weights(&mut self, slot: Slot, weights: &[f32], slots: &Slots) -> bool {
-        let Some(rich) = self.rich.get_mut(slot) else {
+    pub fn set_weights(&mut self, row: Row, weights: &[f32]) -> bool {
+        let Some(full) = self.full_binders.get_mut(row) else {
             return false;
         };
-        let base = &mut Arc::make_mut(rich).binder.base;
+        let base = &mut Arc::make_mut(full).binder.base;
         if let Base::Blend(sources) = base {
-            sources
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(source, &weight)| source.weight = weight);
+            for (source, &weight) in sources.iter_mut().zip(weights) {
+                source.weight = weight;
+            }
         }
-        let (old, new) = (self.tree.source(slot), carrier(base, slots));
-        self.tree.set_source(slot, new);
+        let old = self.tree.source(row);
+        let new = carrier(base, &self.ids);
+        self.set_source(row, new);
         old != new.some()
     }
 
     /// The caller has ruled out a cycle.
-    pub fn set_channel_binders(&mut self, slot: Slot, binders: Vec<ChannelBinder>) {
-        self.sides[Lane::Inherit as usize]
-            .set_sources(slot, binders.iter().map(|binder| binder.source.slot()));
+    pub fn set_channel_binders(&mut self, row: Row, binders: Vec<ChannelBinder>) {
+        let sources = binders.iter().map(|binder| self.ids.row(binder.source));
+        self.extras[Flow::Inherit as usize].set_sources(row, sources);
         if binders.is_empty() {
-            self.channel_binders.remove(slot);
+            self.channel_binders.remove(row);
         } else {
-            self.channel_binders.insert(slot, binders.into());
+            self.channel_binders.insert(row, binders.into());
         }
-        self.classify(slot);
+        self.note_extra_edges(Flow::Inherit, row);
     }
 
-    fn is_unusual(&self, slot: Slot) -> [bool; 2] {
-        let narrowed = self
-            .rich(slot)
-            .is_some_and(|rich| !rich.binder.channels.is_default());
-        [
-            self.rich(slot).is_some() || self.grip(slot).bone().is_some(),
-            narrowed || !self.channel_binders(slot).is_empty(),
-        ]
+    /// For an object whose full binder or channel binders have changed.
+    fn note_extra_edges(&mut self, flow: Flow, row: Row) {
+        for source in self.extras[flow as usize].sources(row) {
+            self.disorder.note_edge(source, row);
+        }
+        let is_plain = self.inherits_plainly(row);
+        self.not_plain[Flow::Inherit as usize].set(row, !is_plain);
     }
 
-    fn classify(&mut self, slot: Slot) {
-        let unusual = self.is_unusual(slot);
-        self.unusual
-            .iter_mut()
-            .zip(unusual)
-            .for_each(|(set, member)| set.set(slot, member));
+    fn inherits_plainly(&self, row: Row) -> bool {
+        let carries_all = |full: &FullBinder| full.binder.channels.is_default();
+        self.full_binder(row).is_none_or(carries_all) && self.channel_binders(row).is_empty()
     }
 
-    pub fn check(&self, slots: &Slots) {
+    pub fn check(&self) {
+        self.ids.check();
         self.tree.check();
-        self.sides.iter().for_each(super::SideEdges::check);
-        let set = |slots: &mut dyn Iterator<Item = Slot>| {
-            slots.collect::<std::collections::BTreeSet<_>>()
-        };
-        for slot in (0..slots.len()).map(Slot::at) {
-            assert_eq!(
-                self.unusual.each_ref().map(|set| set.contains(slot)),
-                self.is_unusual(slot)
-            );
-            assert!(
-                slots.occupant(slot).is_some()
-                    || !self.has_dependents(slot) && self.sources(slot).count() == 0
-            );
-            let binder = self.binder(slot, slots);
-            assert!(
-                binder
-                    .iter()
-                    .flat_map(Binder::anchors)
-                    .all(|anchor| slots.contains(anchor.object))
-            );
-            assert_eq!(
-                self.tree.source(slot),
-                binder.as_ref().and_then(|b| carrier(&b.base, slots).some())
-            );
-            let placing = set(&mut self.side(Lane::Place).sources(slot));
-            assert_eq!(placing, set(&mut binder.iter().flat_map(side_sources)));
-            let lenders = self
-                .channel_binders(slot)
-                .iter()
-                .map(|binder| binder.source);
-            assert!(lenders.clone().all(|source| slots.contains(source)));
-            assert_eq!(
-                set(&mut self.side(Lane::Inherit).sources(slot)),
-                set(&mut lenders.map(|id| id.slot()))
-            );
+        self.extras.iter().for_each(ExtraEdges::check);
+        self.check_order();
+        let readers = self.operations.iter().filter(|one| one.may_read_rotation());
+        assert_eq!(readers.count(), self.rotation_readers);
+        (0..self.ids.rows()).for_each(|index| self.check_row(Row::at(index)));
+        let mut done = RowSet::default();
+        for row in sources_first(self.ids.occupied(), |row| self.sources(row)) {
+            let is_after_its_sources = self.sources(row).all(|source| done.contains(source));
+            assert!(is_after_its_sources, "the graph has a cycle");
+            done.insert(row);
         }
-        let mut done = crate::store::SlotSet::default();
-        for slot in super::sources_first(slots.ids().map(|id| id.slot()), |slot| self.sources(slot))
-        {
-            assert!(
-                self.sources(slot).all(|source| done.contains(source)),
-                "the graph has a cycle"
-            );
-            done.insert(slot);
+    }
+
+    fn check_row(&self, row: Row) {
+        fn set(rows: impl Iterator<Item = Row>) -> std::collections::BTreeSet<Row> {
+            rows.collect()
         }
+        let ids = &self.ids;
+        let is_plain = self.not_plain.each_ref().map(|set| !set.contains(row));
+        assert_eq!(
+            is_plain,
+            [self.operation(row).is_plain(), self.inherits_plainly(row)]
+        );
+        let has_edges = self.has_dependents(row) || self.sources(row).count() > 0;
+        assert!(!(ids.is_hole(row) && has_edges));
+
+        let binder = self.binder(row);
+        let mut anchors = binder.iter().flat_map(Binder::anchors);
+        assert!(anchors.all(|anchor| ids.contains(anchor.object)));
+        assert_eq!(
+            self.operation(row),
+            binder.as_ref().map_or(Operation::PLAIN, Operation::of)
+        );
+        let main = binder.as_ref().map(|binder| carrier(&binder.base, ids));
+        assert_eq!(self.tree.source(row), main.and_then(Row::some));
+        let extra = binder.iter().flat_map(|binder| extra_sources(binder, ids));
+        assert_eq!(set(self.extra(Flow::Place).sources(row)), set(extra));
+
+        let lenders = self.channel_binders(row).iter().map(|binder| binder.source);
+        assert!(lenders.clone().all(|source| ids.contains(source)));
+        let lenders = lenders.map(|id| ids.row(id));
+        assert_eq!(set(self.extra(Flow::Inherit).sources(row)), set(lenders));
     }
 }

@@ -1,108 +1,143 @@
-//! Who depends on whom, and by which binder.
+//! Who depends on whom, by which binder, and in which row.
 //!
 //! A placing binder's source is the object's main edge. A binder with more to it than one anchor
-//! also has a side edge from each of its anchors, as has each channel binder.
+//! also has an extra edge from each of its anchors, as has each channel binder.
 
 mod binders;
 mod cycle;
-mod side;
+mod extra;
+mod operation;
+mod order;
 mod tree;
 mod walk;
 
-pub(crate) use binders::{Grip, Placing, RichBinder};
-pub(crate) use side::SideEdges;
+pub(crate) use binders::{FullBinder, Placing};
+pub(crate) use extra::ExtraEdges;
+pub(crate) use operation::Operation;
 pub(crate) use tree::{Descent, Tree};
 pub(crate) use walk::sources_first;
 
 use std::sync::Arc;
 
-use crate::store::{SlotSet, Table, clone_by_field};
+use crate::store::{Ids, Row, RowSet, Table, clone_by_field};
 use crate::values::channels::ChannelBinder;
-use crate::values::id::Slot;
+use crate::values::id::ObjectId;
 
-/// Which edges a walk follows. Both lanes have the main edges.
+/// What travels along edges. Both kinds use the main edges, and each has extra edges of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lane {
-    /// Those that transforms travel along.
+pub(crate) enum Flow {
+    /// Transforms.
     Place = 0,
-    /// Those that flags and attributes may travel along.
+    /// Flags and attributes.
     Inherit = 1,
 }
 
-/// The edges of all lanes form one DAG over the living objects.
+/// The objects, and one DAG over them that the edges of both flows form together.
 #[derive(Default)]
 pub(crate) struct Graph {
+    pub ids: Ids,
     pub tree: Tree,
-    /// By lane.
-    sides: [SideEdges; 2],
-    /// By lane: the objects that do more than take their main source's value whole.
-    unusual: [SlotSet; 2],
-    grips: Vec<Grip>,
+    /// By flow.
+    extras: [ExtraEdges; 2],
+    /// By flow: the objects that do more than take their main source's value whole.
+    not_plain: [RowSet; 2],
+    operations: Vec<Operation>,
+    /// How many operations [may read a rotation](Operation::may_read_rotation).
+    rotation_readers: usize,
     /// Shared with snapshots, so that restoring one allocates nothing.
-    rich: Table<Arc<RichBinder>>,
+    full_binders: Table<Arc<FullBinder>>,
     channel_binders: Table<Arc<[ChannelBinder]>>,
+    disorder: order::Disorder,
     searches: [cycle::Search; 2],
 }
 
-clone_by_field!(Graph { tree, sides, unusual, grips, rich, channel_binders; searches });
+clone_by_field!(Graph {
+    ids, tree, extras, not_plain, operations, rotation_readers, full_binders, channel_binders,
+    disorder; searches
+});
 
 impl Graph {
-    /// Adds a slot.
+    /// These objects, without any edge.
+    #[cfg(feature = "serde")]
+    pub fn of(ids: Ids) -> Self {
+        let mut graph = Self::default();
+        (0..ids.rows()).for_each(|_| graph.lengthen());
+        Self { ids, ..graph }
+    }
+
+    /// A new object without edges. Its row may be a new last one.
     #[inline]
-    pub fn push(&mut self) {
+    pub fn insert(&mut self) -> (ObjectId, Row) {
+        let (id, row) = self.ids.insert();
+        if row.index() == self.operations.len() {
+            self.lengthen();
+        }
+        (id, row)
+    }
+
+    #[inline]
+    fn lengthen(&mut self) {
         self.tree.push();
-        self.grips.push(Grip::default());
+        self.operations.push(Operation::default());
+    }
+
+    /// Removes an object and the edges into it. Those out of it must go before the next update.
+    #[inline]
+    pub fn remove(&mut self, row: Row) {
+        self.set_placing(row, Placing::NONE);
+        if !self.channel_binders(row).is_empty() {
+            self.set_channel_binders(row, Vec::new());
+        }
+        self.disorder.note_hole(row);
+        self.ids.remove(row);
     }
 
     #[inline]
-    pub fn side(&self, lane: Lane) -> &SideEdges {
-        &self.sides[lane as usize]
+    pub fn extra(&self, flow: Flow) -> &ExtraEdges {
+        &self.extras[flow as usize]
     }
 
     #[inline]
-    pub fn unusual(&self, lane: Lane) -> &SlotSet {
-        &self.unusual[lane as usize]
+    pub fn not_plain(&self, flow: Flow) -> &RowSet {
+        &self.not_plain[flow as usize]
     }
 
     /// The main source may come twice.
     #[inline]
-    pub fn sources_in(&self, lane: Lane, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.tree
-            .source(slot)
-            .into_iter()
-            .chain(self.side(lane).sources(slot))
+    pub fn sources_in(&self, flow: Flow, row: Row) -> impl Iterator<Item = Row> {
+        let main = self.tree.source(row);
+        main.into_iter().chain(self.extra(flow).sources(row))
     }
 
-    /// In any lane. A source may come more than once.
-    pub fn sources(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.sources_in(Lane::Place, slot)
-            .chain(self.side(Lane::Inherit).sources(slot))
+    /// In any flow. A source may come more than once.
+    #[inline]
+    pub fn sources(&self, row: Row) -> impl Iterator<Item = Row> {
+        self.sources_in(Flow::Place, row)
+            .chain(self.extra(Flow::Inherit).sources(row))
     }
 
     /// Each once.
     #[inline]
-    pub fn dependents_in(&self, lane: Lane, slot: Slot) -> impl Iterator<Item = Slot> {
-        let beside = self
-            .side(lane)
-            .dependents(slot)
-            .filter(move |&other| self.tree.source(other) != Some(slot));
-        self.tree.dependents(slot).chain(beside)
+    pub fn dependents_in(&self, flow: Flow, row: Row) -> impl Iterator<Item = Row> {
+        let extra = self.extra(flow).dependents(row);
+        let others = extra.filter(move |&other| self.tree.source(other) != Some(row));
+        self.tree.dependents(row).chain(others)
     }
 
-    /// In any lane, each once.
+    /// In any flow, each once.
     #[inline]
-    pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        let unplaced = move |&other: &Slot| {
-            self.sources_in(Lane::Place, other)
-                .all(|source| source != slot)
+    pub fn dependents(&self, row: Row) -> impl Iterator<Item = Row> {
+        let unplaced = move |&other: &Row| {
+            self.sources_in(Flow::Place, other)
+                .all(|source| source != row)
         };
-        self.dependents_in(Lane::Place, slot)
-            .chain(self.side(Lane::Inherit).dependents(slot).filter(unplaced))
+        self.dependents_in(Flow::Place, row)
+            .chain(self.extra(Flow::Inherit).dependents(row).filter(unplaced))
     }
 
     #[inline]
-    pub fn has_dependents(&self, slot: Slot) -> bool {
-        self.tree.links(slot).first != Slot::NONE
-            || self.sides.iter().any(|side| side.has_dependents(slot))
+    pub fn has_dependents(&self, row: Row) -> bool {
+        self.tree.links(row).first != Row::NONE
+            || self.extras.iter().any(|extra| extra.has_dependents(row))
     }
 }

@@ -1,108 +1,133 @@
 //! The main edges: at most one into each object, so they form a forest.
 
-use crate::store::clone_by_field;
-use crate::values::id::Slot;
+use crate::store::{Moves, Row, clone_by_field};
 
 /// The dependents of each object are a doubly linked list, so an edge comes and goes in O(1).
 #[derive(Default)]
 pub(crate) struct Tree {
-    sources: Vec<Slot>,
+    sources: Vec<Row>,
     links: Vec<Links>,
     /// The sibling before; apart from `links` because no traversal reads it.
-    previous: Vec<Slot>,
-    /// How many sources have a higher slot than their dependent.
-    backward: usize,
+    previous: Vec<Row>,
 }
 
 clone_by_field!(Tree {
     sources,
     links,
-    previous,
-    backward
+    previous
 });
 
 #[derive(Clone, Copy)]
 pub(crate) struct Links {
     /// The object's first dependent.
-    pub first: Slot,
+    pub first: Row,
     /// The next dependent of the object's source.
-    pub next: Slot,
+    pub next: Row,
 }
+
+const NO_LINKS: Links = Links {
+    first: Row::NONE,
+    next: Row::NONE,
+};
 
 impl Tree {
     #[inline]
     pub fn push(&mut self) {
-        self.sources.push(Slot::NONE);
-        self.links.push(Links {
-            first: Slot::NONE,
-            next: Slot::NONE,
-        });
-        self.previous.push(Slot::NONE);
+        self.sources.push(Row::NONE);
+        self.links.push(NO_LINKS);
+        self.previous.push(Row::NONE);
     }
 
     #[inline]
-    pub fn sources(&self) -> &[Slot] {
+    pub fn sources(&self) -> &[Row] {
         &self.sources
     }
 
     #[inline]
-    pub fn source(&self, slot: Slot) -> Option<Slot> {
-        self.sources[slot].some()
-    }
-
-    /// Whether a pass in slot order meets most sources before their dependents.
-    pub fn is_mostly_forward(&self) -> bool {
-        self.backward <= self.sources.len() / 4
+    pub fn source(&self, row: Row) -> Option<Row> {
+        self.sources[row].some()
     }
 
     #[inline]
-    pub fn links(&self, slot: Slot) -> Links {
-        self.links[slot]
+    pub fn links(&self, row: Row) -> Links {
+        self.links[row]
     }
 
     #[inline]
-    pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        std::iter::successors(self.links[slot].first.some(), |&sibling| {
+    pub fn dependents(&self, row: Row) -> impl Iterator<Item = Row> {
+        std::iter::successors(self.links[row].first.some(), |&sibling| {
             self.links[sibling].next.some()
         })
     }
 
-    /// `slot`, its source, and so on up to a root.
-    pub fn lineage(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        std::iter::successors(Some(slot), |&slot| self.source(slot))
+    /// `row`, its source, and so on up to a root.
+    pub fn lineage(&self, row: Row) -> impl Iterator<Item = Row> {
+        std::iter::successors(Some(row), |&row| self.source(row))
     }
 
     #[inline(always)]
-    pub fn set_source(&mut self, slot: Slot, source: Slot) {
-        let old = std::mem::replace(&mut self.sources[slot], source);
+    pub fn set_source(&mut self, row: Row, source: Row) {
+        let old = std::mem::replace(&mut self.sources[row], source);
         if old == source {
             return;
         }
-        let is_backward = |source: Slot| usize::from((source > slot) & (source != Slot::NONE));
-        self.backward = self.backward + is_backward(source) - is_backward(old);
-        if old != Slot::NONE {
-            let (previous, next) = (self.previous[slot], self.links[slot].next);
+        if old != Row::NONE {
+            let (previous, next) = (self.previous[row], self.links[row].next);
             match previous.some() {
                 Some(previous) => self.links[previous].next = next,
                 None => self.links[old].first = next,
             }
-            if next != Slot::NONE {
+            if next != Row::NONE {
                 self.previous[next] = previous;
             }
         }
-        let next = source.some().map_or(Slot::NONE, |source| {
-            std::mem::replace(&mut self.links[source].first, slot)
+        let next = source.some().map_or(Row::NONE, |source| {
+            std::mem::replace(&mut self.links[source].first, row)
         });
-        (self.previous[slot], self.links[slot].next) = (Slot::NONE, next);
-        if next != Slot::NONE {
-            self.previous[next] = slot;
+        (self.previous[row], self.links[row].next) = (Row::NONE, next);
+        if next != Row::NONE {
+            self.previous[next] = row;
         }
+    }
+
+    /// Moves an object into a hole. Every list keeps its order. Returns how many depend on it.
+    #[inline]
+    pub fn move_row(&mut self, from: Row, to: Row) -> usize {
+        let source = std::mem::replace(&mut self.sources[from], Row::NONE);
+        let previous = std::mem::replace(&mut self.previous[from], Row::NONE);
+        let links = std::mem::replace(&mut self.links[from], NO_LINKS);
+        self.sources[to] = source;
+        self.previous[to] = previous;
+        self.links[to] = links;
+        if previous != Row::NONE {
+            self.links[previous].next = to;
+        } else if source != Row::NONE {
+            self.links[source].first = to;
+        }
+        if links.next != Row::NONE {
+            self.previous[links.next] = to;
+        }
+        let mut dependents = 0;
+        let mut next = links.first;
+        while let Some(dependent) = next.some() {
+            self.sources[dependent] = to;
+            next = self.links[dependent].next;
+            dependents += 1;
+        }
+        dependents
+    }
+
+    /// Drops the holes at the end.
+    pub fn cut(&mut self, moves: &Moves) {
+        moves.cut(&mut self.sources);
+        moves.cut(&mut self.links);
+        moves.cut(&mut self.previous);
     }
 
     pub fn check(&self) {
         let mut listed = 0;
-        for source in (0..self.sources.len()).map(Slot::at) {
-            let mut previous = Slot::NONE;
+        for source in (0..self.sources.len()).map(Row::at) {
+            let mut previous = Row::NONE;
             for dependent in self.dependents(source) {
                 assert_eq!(
                     (self.sources[dependent], self.previous[dependent]),
@@ -112,13 +137,6 @@ impl Tree {
                 listed += 1;
             }
         }
-        assert_eq!(
-            self.backward,
-            (0..)
-                .zip(&self.sources)
-                .filter(|(slot, source)| (slot + 1..u32::MAX).contains(&source.0))
-                .count()
-        );
         assert_eq!(
             listed,
             self.sources
@@ -133,8 +151,8 @@ impl Tree {
 /// Random trees defeat branch prediction, which makes the obvious loop three times slower.
 #[derive(Default)]
 pub(crate) struct Descent {
-    /// `queue[..end]` holds the slots reached; the rest is room to write into blindly.
-    queue: Vec<Slot>,
+    /// `queue[..end]` holds the rows reached; the rest is room to write into blindly.
+    queue: Vec<Row>,
     cursor: usize,
     end: usize,
 }
@@ -147,44 +165,44 @@ impl Descent {
 
     /// Queues a list of siblings by its first member, which may be `NONE`.
     #[inline(always)]
-    pub fn push(&mut self, first: Slot) {
+    pub fn push(&mut self, first: Row) {
         if self.end >= self.queue.len() {
             self.grow();
         }
         self.queue[self.end] = first;
-        self.end += usize::from(first != Slot::NONE);
+        self.end += usize::from(first != Row::NONE);
     }
 
     #[cold]
     fn grow(&mut self) {
         self.queue
-            .resize((self.queue.len() * 2).max(128), Slot::NONE);
+            .resize((self.queue.len() * 2).max(128), Row::NONE);
     }
 
-    /// Goes on until the queue is empty or `limit` slots were reached in all, and returns whether
-    /// it is empty. It goes below a slot if `enter` says so.
+    /// Goes on until the queue is empty or `limit` rows were reached in all, and returns whether
+    /// it is empty. It goes below a row if `enter` says so.
     #[inline(always)]
-    pub fn run(&mut self, tree: &Tree, limit: usize, mut enter: impl FnMut(Slot) -> bool) -> bool {
+    pub fn run(&mut self, tree: &Tree, limit: usize, mut enter: impl FnMut(Row) -> bool) -> bool {
         let (mut cursor, mut end) = (self.cursor, self.end);
         while cursor < end.min(limit) {
             if end + 2 > self.queue.len() {
                 self.grow();
             }
-            let slot = self.queue[cursor];
-            let Links { first, next } = tree.links[slot];
-            let below = enter(slot);
+            let row = self.queue[cursor];
+            let Links { first, next } = tree.links[row];
+            let below = enter(row);
             self.queue[end] = next;
-            end += usize::from(next != Slot::NONE);
+            end += usize::from(next != Row::NONE);
             self.queue[end] = first;
-            end += usize::from((first != Slot::NONE) & below);
+            end += usize::from((first != Row::NONE) & below);
             cursor += 1;
         }
-        crate::store::work::count(cursor - self.cursor);
+        crate::work::count(cursor - self.cursor);
         (self.cursor, self.end) = (cursor, end);
         cursor == end
     }
 
-    pub fn into_reached(mut self) -> Vec<Slot> {
+    pub fn into_reached(mut self) -> Vec<Row> {
         self.queue.truncate(self.end);
         self.queue
     }

@@ -11,7 +11,7 @@ use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::skeleton::sharing::Fit;
 use crate::skeleton::{Pose, Skeleton, Skin};
-use crate::store::Slots;
+use crate::store::Ids;
 use crate::values::aim::{Aim, Up};
 use crate::values::binder::{Base, Binder};
 use crate::values::blend::{BlendSource, Presence};
@@ -115,9 +115,9 @@ impl Document {
                 "id {id} belongs to a larger scene: read this file as a `Prefab`"
             )));
         }
-        let slots = Slots::restored(&ids, retired)
+        let restored = Ids::restored(&ids, retired)
             .map_err(|id| Error::file(format!("two ids have the index of {id}")))?;
-        let mut scene = Scene::with_slots(slots);
+        let mut scene = Scene::with_ids(restored);
         self.build(&mut scene, &assets, &Mapping::new(self, ids)?)?;
         Ok(scene)
     }
@@ -287,13 +287,15 @@ fn own_values(
                 attribute: value.key().type_name,
             });
         }
-        value.set_on(&mut scene.attributes, id.slot());
+        value.set_on(&mut scene.attributes, scene.graph.ids.row(id));
     }
     if let Some(found) = &object.pose {
         let skeleton = asset(&assets.skeletons, "skeleton", found.skeleton)?;
-        scene
-            .transforms
-            .set_pose(id.slot(), &pose(&found.bones, skeleton)?);
+        scene.transforms.set_pose(
+            &scene.graph,
+            scene.graph.ids.row(id),
+            &pose(&found.bones, skeleton)?,
+        );
     }
     if let Some(skin) = object.skin {
         scene.set_skin(id, Some(asset(&assets.skins, "skin", skin)?))?;
@@ -340,7 +342,7 @@ fn edges(scene: &mut Scene, mapping: &Mapping, object: &format::Object, place: S
             Some(mapped) => mapped.clone(),
             None => mapping.binder(binder(found))?,
         };
-        let fit = fit(found, scene.skeleton_of(id.slot()))?;
+        let fit = fit(found, scene.skeleton_of(scene.row(id)))?;
         if let Some(mapped) = mapped {
             scene.bind_saved(id, mapped, &fit)?;
         }

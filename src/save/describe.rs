@@ -34,14 +34,14 @@ pub(super) const FOLLOWS: [(Follow, format::Follow); 6] = [
 impl Document {
     pub fn of_scene(scene: &Scene) -> Self {
         Self {
-            retired: scene.slots.retired().map(Id).collect(),
+            retired: scene.graph.ids.retired().map(Id).collect(),
             ..Self::of_objects(scene, scene.objects().collect()).0
         }
     }
 
     /// `ids` are alive and distinct. `outside` is left to the caller. Also returns the assets described.
     pub fn of_objects(scene: &Scene, mut ids: Vec<ObjectId>) -> (Self, Assets) {
-        ids.sort_unstable_by_key(|id| scene.slots.created(id.slot()));
+        ids.sort_unstable_by_key(|&id| scene.graph.ids.created(scene.row(id)));
         let mut numbers = Numbers::default();
         let objects = ids
             .into_iter()
@@ -96,18 +96,18 @@ impl Numbers {
 }
 
 fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object {
-    let (slot, flags) = (id.slot(), scene.flags.own(id.slot()));
-    let lent = scene.graph.channel_binders(slot).iter();
+    let (row, flags) = (scene.row(id), scene.flags.own(scene.row(id)));
+    let lent = scene.graph.channel_binders(row).iter();
     format::Object {
         id: Id(id),
-        local: scene.transforms.local(slot).into(),
+        local: scene.transforms.local(row).into(),
         on: Whole(flags.on.bits()),
         off: Whole(flags.off.bits()),
         binder: scene
             .binder(id)
             .ok()
             .flatten()
-            .map(|found| binder(found, scene.fit_of(slot)).into()),
+            .map(|found| binder(found, scene.fit_of(row)).into()),
         channel_binders: lent
             .map(|lent| format::ChannelBinder {
                 source: Id(lent.source),
@@ -117,9 +117,9 @@ fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object 
             .collect(),
         pose: scene
             .transforms
-            .pose(slot)
+            .pose(row)
             .map(|found| pose(found, numbers.of_skeleton(&found.skeleton)).into()),
-        attributes: Values(scene.attributes.values(None, slot, |_| true)),
+        attributes: Values(scene.attributes.values(None, row, |_| true)),
         drawable: scene.drawable(id).ok().flatten().map(|found| {
             let (layer, order, group) =
                 (Whole(found.layer), Whole(found.order), found.group.map(Id));
@@ -132,7 +132,7 @@ fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object 
             }
             .into()
         }),
-        skin: scene.skins.get(slot).map(|skin| numbers.of_skin(skin)),
+        skin: scene.skins.get(row).map(|skin| numbers.of_skin(skin)),
     }
 }
 

@@ -66,13 +66,15 @@ impl Prefab {
     /// only takes channels from it, stays behind. What reaches the objects by a lasting channel
     /// binder from outside becomes their own.
     pub fn of_object(scene: &Scene, object: ObjectId) -> Result<Self> {
-        let is_placed_on = |source, slot| scene.graph.is_placed_on(slot, source, |_| true);
-        let slots = scene
+        let is_placed_on = |source, row| scene.graph.is_placed_on(row, source, |_| true);
+        let rows = scene
             .graph
-            .reach_down(vec![scene.slots.find(object)?], is_placed_on);
+            .reach_down(vec![scene.graph.ids.find(object)?], is_placed_on);
         Ok(Self::of_objects(
             scene,
-            slots.into_iter().map(|slot| scene.slots.id(slot)).collect(),
+            rows.into_iter()
+                .map(|row| scene.graph.ids.id(row))
+                .collect(),
         ))
     }
 
@@ -120,7 +122,7 @@ fn keep_lasting_values(
     object: &mut format::Object,
     is_outside: impl Fn(ObjectId) -> bool,
 ) {
-    let Some(bequest) = scene.bequest(object.id.0.slot(), &is_outside) else {
+    let Some(bequest) = scene.bequest(scene.row(object.id.0), &is_outside) else {
         return;
     };
     object.on.0 |= (bequest.mask & bequest.flags).bits();
@@ -167,7 +169,7 @@ impl Scene {
         }
         prefab.document.build(self, &prefab.assets, &mapping)?;
         for (copy, value) in attributes {
-            value.set_on(&mut self.attributes, copy.slot());
+            value.set_on(&mut self.attributes, self.graph.ids.row(copy));
         }
         let originals = objects.iter().map(|object| object.id.0);
         Ok(Added {
@@ -193,7 +195,8 @@ impl Plan {
     ) -> Result<Self> {
         let document = &prefab.document;
         let ids = scene
-            .slots
+            .graph
+            .ids
             .upcoming()
             .take(document.objects.len())
             .collect();
@@ -208,7 +211,7 @@ impl Plan {
                 .outside
                 .entry(saved)
                 .or_insert_with(|| stand_in(saved));
-            found.map(|id| scene.slots.find(id)).transpose()?;
+            found.map(|id| scene.graph.ids.find(id)).transpose()?;
         }
         // An attribute may well name an object that has been despawned.
         let mut living_stand_in = |saved| stand_in(saved).filter(|&id| scene.contains(id));
@@ -280,13 +283,15 @@ impl Plan {
             let mut binder = mapping.binder(binder)?;
             if let Some(binder) = binder.as_mut().filter(|_| leads_outside) {
                 // New ids rise with their places.
-                let skeletons = |slot| match mapping.ids.binary_search_by_key(&slot, |id| id.slot())
+                let skeletons = |owner: ObjectId| match mapping
+                    .ids
+                    .binary_search_by_key(&owner.slot(), |id| id.slot())
                 {
                     Ok(inside) => prefab
                         .assets
                         .skeletons
                         .get(prefab.document.objects[inside].pose.as_ref()?.skeleton.0),
-                    Err(_) => scene.skeleton_of(slot),
+                    Err(_) => scene.skeleton_of(scene.row(owner)),
                 };
                 adapt_binder(copy, binder, &skeletons)?;
             }

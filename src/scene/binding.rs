@@ -5,10 +5,11 @@ use super::{Scene, checked};
 use crate::graph::Placing;
 use crate::math::local::Local;
 use crate::skeleton::sharing::Fit;
+use crate::store::Row;
 use crate::values::binder::{Base, Binder, Place};
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::{Error, Result, check_length};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// # Binders
 impl Scene {
@@ -20,7 +21,7 @@ impl Scene {
     /// object's dependents; the rest is O(1), or for [`Place::KeepWorld`] two reads.
     #[inline]
     pub fn bind(&mut self, object: ObjectId, mut binder: Binder, place: Place) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         self.resolve_binder(object, &mut binder)?;
         let placing = if binder.shares_pose {
             self.placing_of_clothing(object, &binder, place)?
@@ -28,18 +29,18 @@ impl Scene {
             self.placing(object, &binder, &Fit::default())?
         };
         match place {
-            Place::Snap => self.transforms.set_local(slot, Local::IDENTITY),
+            Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
             Place::At(offset) => self
                 .transforms
-                .set_local(slot, checked(object, offset.into())?),
-            Place::KeepLocal => self.transforms.mark(slot),
+                .set_local(row, checked(object, offset.into())?),
+            Place::KeepLocal => self.transforms.mark(row),
             Place::KeepWorld => {
-                let world = self.settled_world(slot);
+                let world = self.refreshed_world(row);
                 let local = self.local_under(object, &placing, &world)?;
-                self.transforms.set_local(slot, local);
+                self.transforms.set_local(row, local);
             }
         }
-        self.replace_placing(slot, placing);
+        self.replace_placing(row, placing);
         Ok(())
     }
 
@@ -54,8 +55,8 @@ impl Scene {
     ) -> Result<()> {
         self.resolve_binder(object, &mut binder)?;
         let placing = self.placing(object, &binder, fit)?;
-        self.transforms.mark(object.slot());
-        self.replace_placing(object.slot(), placing);
+        self.transforms.mark(self.row(object));
+        self.replace_placing(self.row(object), placing);
         Ok(())
     }
 
@@ -66,10 +67,10 @@ impl Scene {
         binder: &Binder,
         place: Place,
     ) -> Result<Placing> {
-        check_clothing(object, binder, &|slot| self.skeleton_of(slot))?;
+        check_clothing(object, binder, &|id| self.skeleton_of(self.row(id)))?;
         let fit = match place {
             Place::Snap | Place::At(_) => Fit::default(),
-            Place::KeepLocal => self.fit_of(object.slot()),
+            Place::KeepLocal => self.fit_of(self.row(object)),
             Place::KeepWorld => self.fit_in_place(object, binder)?,
         };
         self.placing(object, binder, &fit)
@@ -78,7 +79,7 @@ impl Scene {
     /// The fit that leaves each bone where it is, but for those on a bone that is scaled to zero.
     fn fit_in_place(&self, object: ObjectId, binder: &Binder) -> Result<Fit> {
         let unfitted = self.placing(object, binder, &Fit::default())?;
-        let (Placing::Rich(unfitted), Some(wearer)) = (unfitted, binder.anchors().next()) else {
+        let (Placing::Full(unfitted), Some(wearer)) = (unfitted, binder.anchors().next()) else {
             return Ok(Fit::default());
         };
         let own = self.bones_of(object)?;
@@ -91,10 +92,10 @@ impl Scene {
         Ok(Fit(fits.collect()))
     }
 
-    pub(crate) fn fit_of(&self, slot: Slot) -> Fit {
+    pub(crate) fn fit_of(&self, row: Row) -> Fit {
         self.graph
-            .rich(slot)
-            .map(|rich| rich.fit.clone())
+            .full_binder(row)
+            .map(|full| full.fit.clone())
             .unwrap_or_default()
     }
 
@@ -102,14 +103,14 @@ impl Scene {
     /// Costs one read, and fails only if that transform has overflowed.
     #[inline]
     pub fn unbind(&mut self, object: ObjectId) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        if self.graph.tree.source(slot).is_some() || self.graph.rich(slot).is_some() {
-            let world = self.settled_world(slot);
+        let row = self.graph.ids.find(object)?;
+        if self.graph.is_bound(row) {
+            let world = self.refreshed_world(row);
             if !world.matrix.is_finite() {
                 return Err(Error::Overflow(object));
             }
-            self.transforms.set_loose(&self.graph, slot, world);
-            self.replace_placing(slot, Placing::NONE);
+            self.transforms.set_loose(&self.graph, row, world);
+            self.replace_placing(row, Placing::NONE);
         }
         Ok(())
     }
@@ -117,8 +118,9 @@ impl Scene {
     /// Sets the weights of the object's blend, one for each source in order, those that are gone
     /// included. They need not add up to 1. Fails if one is negative or not finite, or if all are zero.
     pub fn set_weights(&mut self, object: ObjectId, weights: &[f32]) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        let Some(Base::Blend(sources)) = self.graph.rich(slot).map(|rich| &rich.binder.base) else {
+        let row = self.graph.ids.find(object)?;
+        let Some(Base::Blend(sources)) = self.graph.full_binder(row).map(|full| &full.binder.base)
+        else {
             return Err(Error::Invalid {
                 object,
                 cause: "it has no blend to set weights on",
@@ -126,10 +128,10 @@ impl Scene {
         };
         check_length("weights", sources.len(), weights.len()).map_err(|error| error.on(object))?;
         check_weights(object, weights.iter().copied())?;
-        self.transforms.mark(slot);
-        self.next.changed.insert(slot);
-        if self.graph.set_weights(slot, weights, &self.slots) {
-            self.mark_inheritance(slot);
+        self.transforms.mark(row);
+        self.note_change(row);
+        if self.graph.set_weights(row, weights) {
+            self.mark_inheritance(row);
         }
         Ok(())
     }
@@ -177,8 +179,8 @@ impl Scene {
         object: ObjectId,
         channels: impl Into<Channels>,
     ) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        self.replace_channel_binders(slot, self.channel_binders_without(slot, &channels.into()));
+        let row = self.graph.ids.find(object)?;
+        self.replace_channel_binders(row, self.channel_binders_without(row, &channels.into()));
         Ok(())
     }
 
@@ -187,7 +189,10 @@ impl Scene {
         object: ObjectId,
         new: ChannelBinder,
     ) -> Result<()> {
-        let (slot, source) = (self.slots.find(object)?, self.slots.find(new.source)?);
+        let (row, source) = (
+            self.graph.ids.find(object)?,
+            self.graph.ids.find(new.source)?,
+        );
         if new.channels.transform {
             return Err(Error::Invalid {
                 object,
@@ -195,7 +200,7 @@ impl Scene {
             });
         }
         self.refuse_cycle(object, &[source])?;
-        let mut binders = self.channel_binders_without(slot, &new.channels);
+        let mut binders = self.channel_binders_without(row, &new.channels);
         match binders
             .iter_mut()
             .find(|old| (old.source, old.lasting) == (new.source, new.lasting))
@@ -204,39 +209,40 @@ impl Scene {
             None if new.channels.is_empty() => {}
             None => binders.push(new),
         }
-        self.replace_channel_binders(slot, binders);
+        self.replace_channel_binders(row, binders);
         Ok(())
     }
 
-    fn channel_binders_without(&self, slot: Slot, channels: &Channels) -> Vec<ChannelBinder> {
+    fn channel_binders_without(&self, row: Row, channels: &Channels) -> Vec<ChannelBinder> {
         let narrowed = |binder: &ChannelBinder| ChannelBinder {
             channels: binder.channels.clone() - channels,
             ..*binder
         };
         self.graph
-            .channel_binders(slot)
+            .channel_binders(row)
             .iter()
             .map(narrowed)
             .filter(|binder| !binder.channels.is_empty())
             .collect()
     }
 
-    pub(super) fn replace_channel_binders(&mut self, slot: Slot, binders: Vec<ChannelBinder>) {
-        self.graph.set_channel_binders(slot, binders);
-        self.mark_inheritance(slot);
+    pub(super) fn replace_channel_binders(&mut self, row: Row, binders: Vec<ChannelBinder>) {
+        self.graph.set_channel_binders(row, binders);
+        self.mark_inheritance(row);
     }
 
     /// The caller sees to the object's `local`.
     #[inline(always)]
-    pub(super) fn replace_placing(&mut self, slot: Slot, placing: Placing) {
-        self.graph.set_placing(slot, placing, &self.slots);
-        self.mark_inheritance(slot);
+    pub(super) fn replace_placing(&mut self, row: Row, placing: Placing) {
+        self.graph.set_placing(row, placing);
+        self.transforms.note_binder(&self.graph, row);
+        self.mark_inheritance(row);
     }
 
     #[inline(always)]
-    fn mark_inheritance(&mut self, slot: Slot) {
-        self.flags.mark(&self.graph, slot);
-        self.attributes.mark(slot);
-        self.next.changed.insert(slot);
+    fn mark_inheritance(&mut self, row: Row) {
+        self.flags.mark(&self.graph, row);
+        self.attributes.mark(row);
+        self.note_change(row);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Scene;
 use crate::eval::Record;
-use crate::store::SlotSet;
+use crate::store::{Row, SlotSet, is_oversized};
 use crate::values::id::{ObjectId, Slot};
 use crate::values::rect::ClipRect;
 
@@ -47,15 +47,36 @@ impl Scene {
     /// its buffers have grown.
     #[inline]
     pub fn update(&mut self) -> Changes<'_> {
-        self.transforms.update(&self.graph, &mut self.next);
+        if !self.graph.is_arranged() {
+            self.arrange();
+        }
+        if !self.transforms.is_current() {
+            let moved = self.transforms.spread(&self.graph, &mut self.next);
+            // A clip moves with the object that sets it, wherever those that inherit it are placed.
+            self.attributes.renew::<ClipRect>(moved);
+            self.transforms.update(&self.graph, &mut self.next);
+        }
         self.flags.update(&self.graph, &mut self.next.changed);
-        // A clip moves with the object that sets it, wherever those that inherit it are placed.
-        self.attributes.renew::<ClipRect>(&self.next.moved);
         self.attributes.update(&self.graph, &mut self.next.changed);
         std::mem::swap(&mut self.next, &mut self.last);
         self.next.clear();
         self.version = self.version.next();
         self.changes()
+    }
+
+    /// Lets the graph move rows, and every other column follow.
+    fn arrange(&mut self) {
+        let moves = &mut self.moves;
+        self.graph.arrange(moves);
+        self.transforms.rearrange(moves);
+        self.flags.rearrange(moves);
+        self.attributes.rearrange(moves);
+        self.drawables.rearrange(moves);
+        self.groups.rearrange(moves);
+        self.skins.rearrange(moves);
+        if is_oversized(moves.steps.capacity(), 0) {
+            moves.steps = Vec::new();
+        }
     }
 
     /// What the last [`update`](Self::update) reported, without a mutable borrow.
@@ -67,19 +88,21 @@ impl Scene {
     /// The object in a slot, unless it was spawned since the last update.
     #[inline]
     pub(super) fn reported_occupant(&self, slot: Slot) -> Option<ObjectId> {
-        self.slots
+        self.graph
+            .ids
             .occupant(slot)
             .filter(|_| !self.next.spawned.contains(slot))
     }
 
     /// Lists every object as moved, posed and changed.
     pub(super) fn list_everything(&self, record: &mut Record) {
-        for word in 0..self.slots.len().div_ceil(64) {
-            record.moved.insert_word(word, u64::MAX);
-            record.changed.insert_word(word, u64::MAX);
-        }
+        let ids = &self.graph.ids;
+        record.moved.add(ids.living());
+        record.changed.add(ids.living());
         record.posed.clear();
-        record.posed.add(self.transforms.skeletal());
+        for row in self.transforms.skeletal().iter() {
+            record.posed.insert(ids.id(row).slot());
+        }
     }
 }
 
@@ -127,16 +150,16 @@ impl<'a> Changes<'a> {
     /// The objects with a [skin](Scene::skin) whose skinning matrices are new. Costs the scene's skins.
     pub fn skinned(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
         let Self { scene, record } = *self;
-        let is_new = move |&slot: &Slot| {
-            let is_posed = scene
-                .poser_of(slot)
-                .is_some_and(|poser| record.posed.contains(poser));
-            is_posed || record.moved.contains(slot) || record.changed.contains(slot)
+        let slot_of = move |row| scene.graph.ids.id(row).slot();
+        let is_new = move |&row: &Row| {
+            let poser = scene.poser_of(row);
+            let is_posed = poser.is_some_and(|poser| record.posed.contains(slot_of(poser)));
+            is_posed || record.moved.contains(slot_of(row)) || record.changed.contains(slot_of(row))
         };
-        let skinned = scene.skins.iter().map(|(slot, _)| slot);
+        let skinned = scene.skins.iter().map(|(row, _)| row);
         skinned
             .filter(is_new)
-            .filter_map(|slot| scene.reported_occupant(slot))
+            .filter_map(move |row| scene.reported_occupant(slot_of(row)))
     }
 
     /// The objects with other flags, attributes, clip, binders, weights, skeleton, skin or drawable.
@@ -152,7 +175,7 @@ impl<'a> Changes<'a> {
         let only_posed = self.posed().filter(|id| !record.moved.contains(id.slot()));
         self.moved()
             .chain(only_posed)
-            .filter(|id| scene.transforms.has_failed(&scene.graph, id.slot()))
+            .filter(|&id| scene.transforms.has_failed(&scene.graph, scene.row(id)))
     }
 
     /// Whether every list is empty.

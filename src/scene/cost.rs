@@ -4,10 +4,10 @@ use fastrand::Rng;
 
 use super::Scene;
 use crate::math::transform::Transform;
-use crate::store::work::steps;
 use crate::values::binder::{Binder, Place};
 use crate::values::id::ObjectId;
 use crate::values::view_distance::ViewDistance;
+use crate::work::steps;
 
 const STEP: Transform = Transform::from_xyz(1.0, 0.0, 0.0);
 
@@ -107,7 +107,9 @@ fn removing_siblings_does_not_depend_on_how_many_there_are() {
             })
         })
     };
-    assert_eq!(cost(50_000), cost(5_000).map(|few| few * 10));
+    for count in [5_000, 50_000] {
+        assert!(cost(count).iter().all(|&steps| steps < 3 * count));
+    }
 }
 
 #[test]

@@ -7,13 +7,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Scene;
 use crate::eval::AnyValue;
-use crate::graph::{Lane, Placing};
+use crate::graph::{Flow, Placing};
 use crate::math::local::Local;
+use crate::store::Row;
 use crate::values::binder::{Base, Binder};
 use crate::values::channels::Channels;
 use crate::values::error::Result;
 use crate::values::flags::Flags;
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// What a despawn did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +59,7 @@ impl Scene {
             removed: smallvec![object],
             released: Vec::new(),
         };
-        if self.graph.has_dependents(self.slots.find(object)?) {
+        if self.graph.has_dependents(self.graph.ids.find(object)?) {
             self.let_go(&mut outcome);
         }
         outcome.removed.iter().for_each(|&id| self.erase(id));
@@ -67,33 +68,64 @@ impl Scene {
 
     #[inline]
     fn erase(&mut self, id: ObjectId) {
-        let slot = id.slot();
-        self.graph.set_placing(slot, Placing::NONE, &self.slots);
-        if !self.graph.channel_binders(slot).is_empty() {
-            self.graph.set_channel_binders(slot, Vec::new());
-        }
-        self.transforms.reset(slot);
-        self.flags.reset(slot);
-        self.attributes.reset(slot);
-        self.drawables.remove(slot);
-        self.skins.remove(slot);
+        let row = self.row(id);
+        self.graph.remove(row);
+        self.transforms.remove(row, id);
+        self.flags.remove(row);
+        self.attributes.remove(row);
+        self.drawables.remove(row);
+        self.skins.remove(row);
         if !self.groups.is_empty() {
-            self.leave_groups(slot);
+            self.leave_groups(row);
         }
         self.next.remove(id);
-        self.slots.remove(slot);
     }
 
     /// Completes both lists, and cuts every edge from the removed to the released.
-    fn let_go(&mut self, Despawned { removed, released }: &mut Despawned) {
-        let mut gone: FxHashSet<Slot> = removed.iter().map(|id| id.slot()).collect();
+    fn let_go(&mut self, outcome: &mut Despawned) {
+        let gone = self.find_consequences(outcome);
+        // All is read before anything is cut, so that the order makes no difference.
+        let mut places = Vec::with_capacity(outcome.released.len());
+        let mut bequests = Vec::new();
+        for &id in &outcome.released {
+            let row = self.row(id);
+            places.extend(self.place_without(id, &gone).map(|place| (row, place)));
+            if !self.graph.channel_binders(row).is_empty() {
+                self.flags.refresh(&self.graph, row, &mut self.next.changed);
+                self.attributes
+                    .refresh(&self.graph, row, &mut self.next.changed);
+                let bequest = self.bequest(row, |id| gone.contains(&self.row(id)));
+                bequests.extend(bequest.map(|bequest| (row, bequest)));
+            }
+        }
+        for (row, (placing, local)) in places {
+            match placing {
+                Placing::Short(Row::NONE, _) => self.transforms.set_loose(&self.graph, row, local),
+                _ => self.transforms.set_local(row, local),
+            }
+            self.replace_placing(row, placing);
+        }
+        for (row, bequest) in bequests {
+            self.flags.set(row, bequest.mask, Some(bequest.flags));
+            for value in &bequest.values {
+                value.set_on(&mut self.attributes, row);
+            }
+            let binders = self.graph.channel_binders(row).iter();
+            let kept = binders.filter(|binder| !gone.contains(&self.row(binder.source)));
+            self.replace_channel_binders(row, kept.cloned().collect());
+        }
+    }
+
+    /// Completes both lists, and returns the rows of the removed.
+    fn find_consequences(&self, Despawned { removed, released }: &mut Despawned) -> FxHashSet<Row> {
+        let mut gone: FxHashSet<Row> = removed.iter().map(|&id| self.row(id)).collect();
         let mut cursor = 0;
-        while let Some(source) = removed.get(cursor).map(|id| id.slot()) {
-            for slot in self.graph.dependents(source) {
-                let id = self.slots.id(slot);
-                if !self.goes_with(slot, &gone) {
+        while let Some(source) = removed.get(cursor).map(|&id| self.row(id)) {
+            for row in self.graph.dependents(source) {
+                let id = self.graph.ids.id(row);
+                if !self.goes_with(row, &gone) {
                     released.push(id);
-                } else if gone.insert(slot) {
+                } else if gone.insert(row) {
                     removed.push(id);
                 }
             }
@@ -101,67 +133,23 @@ impl Scene {
         }
         if removed.len() > 1 {
             let mut listed = gone.clone();
-            released.retain(|id| listed.insert(id.slot()));
+            released.retain(|&id| listed.insert(self.row(id)));
         }
-        // All is read before anything is cut, so that the order makes no difference.
-        let places: Vec<_> = released
-            .iter()
-            .map(|&id| self.place_without(id, &gone))
-            .collect();
-        let bequests: Vec<_> = released
-            .iter()
-            .filter_map(|id| {
-                Some((
-                    id.slot(),
-                    self.bequest(id.slot(), |id| gone.contains(&id.slot()))?,
-                ))
-            })
-            .collect();
-        for (id, place) in released.iter().zip(places) {
-            let Some((placing, local)) = place else {
-                continue;
-            };
-            match placing {
-                Placing::Simple(Slot::NONE, _) => {
-                    self.transforms.set_loose(&self.graph, id.slot(), local)
-                }
-                _ => self.transforms.set_local(id.slot(), local),
-            }
-            self.replace_placing(id.slot(), placing);
-        }
-        for (
-            slot,
-            Bequest {
-                mask,
-                flags,
-                values,
-            },
-        ) in bequests
-        {
-            self.flags.set(slot, mask, Some(flags));
-            values
-                .iter()
-                .for_each(|value| value.set_on(&mut self.attributes, slot));
-            let binders = self
-                .graph
-                .channel_binders(slot)
-                .iter()
-                .filter(|binder| !gone.contains(&binder.source.slot()));
-            self.replace_channel_binders(slot, binders.cloned().collect());
-        }
+        gone
     }
 
-    fn goes_with(&self, slot: Slot, gone: &FxHashSet<Slot>) -> bool {
-        match self.graph.rich(slot).map(|rich| &rich.binder) {
+    fn goes_with(&self, row: Row, gone: &FxHashSet<Row>) -> bool {
+        match self.graph.full_binder(row).map(|full| &full.binder) {
             Some(binder) => {
-                binder.despawns_with_source && binder.base.is_lost(|id| gone.contains(&id.slot()))
+                binder.despawns_with_source
+                    && binder.base.is_lost(|id| gone.contains(&self.row(id)))
             }
             None => {
-                self.graph.grip(slot).despawns_with_source()
+                self.graph.operation(row).despawns_with_source()
                     && self
                         .graph
                         .tree
-                        .source(slot)
+                        .source(row)
                         .is_some_and(|source| gone.contains(&source))
             }
         }
@@ -171,16 +159,16 @@ impl Scene {
     fn place_without(
         &mut self,
         object: ObjectId,
-        gone: &FxHashSet<Slot>,
+        gone: &FxHashSet<Row>,
     ) -> Option<(Placing, Local)> {
-        let slot = object.slot();
+        let row = self.row(object);
         self.graph
-            .sources_in(Lane::Place, slot)
+            .sources_in(Flow::Place, row)
             .find(|source| gone.contains(source))?;
-        let world = self.settled_world(slot);
-        let old_local = self.transforms.local(slot);
-        let goes = |id: ObjectId| gone.contains(&id.slot());
-        let old = self.graph.rich(slot).map(|rich| &rich.binder);
+        let world = self.refreshed_world(row);
+        let old_local = self.transforms.local(row);
+        let goes = |id: ObjectId| gone.contains(&self.row(id));
+        let old = self.graph.full_binder(row).map(|full| &full.binder);
         let Some((old, rest)) = old.and_then(|old| Some((old, self.binder_without(old, goes)?)))
         else {
             let local = if world.matrix.is_finite() {
@@ -192,7 +180,7 @@ impl Scene {
         };
         let keeps_local =
             matches!(rest.base, Base::Blend(_)) && old.aim.is_some() == rest.aim.is_some();
-        let placing = self.placing(object, &rest, &self.fit_of(slot));
+        let placing = self.placing(object, &rest, &self.fit_of(row));
         let placing = placing.expect("what is left of a valid binder is valid");
         if keeps_local || !world.matrix.is_finite() {
             return Some((placing, old_local));
@@ -220,10 +208,10 @@ impl Scene {
     }
 
     /// `None` if the object loses no channel binder.
-    pub(crate) fn bequest(&self, slot: Slot, goes: impl Fn(ObjectId) -> bool) -> Option<Bequest> {
+    pub(crate) fn bequest(&self, row: Row, goes: impl Fn(ObjectId) -> bool) -> Option<Bequest> {
         let lost = self
             .graph
-            .channel_binders(slot)
+            .channel_binders(row)
             .iter()
             .filter(|binder| goes(binder.source));
         lost.clone().next()?;
@@ -233,14 +221,14 @@ impl Scene {
         let flags = if kept.flags.is_empty() {
             kept.flags
         } else {
-            self.flags.get(&self.graph, slot)
+            self.flags.get(&self.graph, row)
         };
         Some(Bequest {
             mask: kept.flags,
             flags,
             values: self
                 .attributes
-                .values(Some(&self.graph), slot, |key| kept.has(key)),
+                .values(Some(&self.graph), row, |key| kept.has(key)),
         })
     }
 }

@@ -1,10 +1,11 @@
 //! What objects draw, in which sort group, and within which clip.
 
 use super::Scene;
+use crate::store::Row;
 use crate::values::attribute::AttributeKey;
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 use crate::values::rect::{ClipRect, Rect, WorldClipRect};
 
 /// # Drawables
@@ -17,7 +18,7 @@ impl Scene {
         object: ObjectId,
         drawable: impl Into<Option<Drawable>>,
     ) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         let drawable = drawable.into();
         let rect = drawable.and_then(|drawable| drawable.rect);
         if rect.is_some_and(|rect| !rect.is_finite()) {
@@ -26,29 +27,31 @@ impl Scene {
         let leader = drawable
             .and_then(|drawable| drawable.group)
             .filter(|&leader| leader != object);
-        let leader = leader.map(|leader| self.slots.find(leader)).transpose()?;
-        if leader != self.leader_of(slot) {
-            self.refuse_group_cycle(slot, leader)?;
-            self.groups.set_sources(slot, leader);
+        let leader = leader
+            .map(|leader| self.graph.ids.find(leader))
+            .transpose()?;
+        if leader != self.leader_of(row) {
+            self.refuse_group_cycle(row, leader)?;
+            self.groups.set_sources(row, leader);
         }
         match drawable {
-            Some(drawable) => self.drawables.insert(slot, drawable),
-            None => _ = self.drawables.remove(slot),
+            Some(drawable) => self.drawables.insert(row, drawable),
+            None => _ = self.drawables.remove(row),
         }
-        self.next.changed.insert(slot);
+        self.note_change(row);
         Ok(())
     }
 
     /// What the object draws. A group that has been despawned reads as none.
     pub fn drawable(&self, object: ObjectId) -> Result<Option<Drawable>> {
-        Ok(self.drawables.get(self.slots.find(object)?).copied())
+        Ok(self.drawables.get(self.graph.ids.find(object)?).copied())
     }
 
     /// The rectangle in world X and Y that the object is drawn within: where all of its
     /// [`ClipRect`]s and [`WorldClipRect`]s overlap. A clip that is turned counts with its bounds.
     /// Costs a read for each.
     pub fn clip(&self, object: ObjectId) -> Result<Option<Rect>> {
-        let nearest = self.clip_setter(self.slots.find(object)?);
+        let nearest = self.clip_setter(self.graph.ids.find(object)?);
         let setters = std::iter::successors(nearest, |&setter| self.outer_clip_setter(setter));
         let moving = setters.map(|setter| self.own_clip(setter));
         let fixed = self.attribute::<WorldClipRect>(object)?.map(|clip| clip.0);
@@ -57,12 +60,12 @@ impl Scene {
 
     /// The object whose [`ClipRect`] this one has, perhaps itself.
     #[inline]
-    fn clip_setter(&self, slot: Slot) -> Option<Slot> {
-        Some(self.supplied::<ClipRect>(slot)?.0)
+    fn clip_setter(&self, row: Row) -> Option<Row> {
+        Some(self.supplied::<ClipRect>(row)?.0)
     }
 
     /// The object whose [`ClipRect`] is the next around that of `setter`.
-    pub(crate) fn outer_clip_setter(&self, setter: Slot) -> Option<Slot> {
+    pub(crate) fn outer_clip_setter(&self, setter: Row) -> Option<Row> {
         self.clip_setter(
             self.graph
                 .attribute_source(setter, &AttributeKey::of::<ClipRect>())?,
@@ -70,7 +73,7 @@ impl Scene {
     }
 
     /// The bounds in the world of the [`ClipRect`] that an object sets. Empty if they overflow.
-    pub(crate) fn own_clip(&self, setter: Slot) -> Rect {
+    pub(crate) fn own_clip(&self, setter: Row) -> Rect {
         let clips = self.attributes.column::<ClipRect>();
         let clip = clips
             .and_then(|clips| clips.own(setter))
@@ -86,32 +89,32 @@ impl Scene {
 
     /// The other object in whose sort group this one is.
     #[inline]
-    pub(crate) fn leader_of(&self, slot: Slot) -> Option<Slot> {
-        self.groups.sources(slot).next()
+    pub(crate) fn leader_of(&self, row: Row) -> Option<Row> {
+        self.groups.sources(row).next()
     }
 
-    fn refuse_group_cycle(&self, slot: Slot, leader: Option<Slot>) -> Result<()> {
+    fn refuse_group_cycle(&self, row: Row, leader: Option<Row>) -> Result<()> {
         let around = || std::iter::successors(leader, |&inner| self.leader_of(inner));
-        if !self.groups.has_dependents(slot) || around().all(|outer| outer != slot) {
+        if !self.groups.has_dependents(row) || around().all(|outer| outer != row) {
             return Ok(());
         }
-        let between = around().take_while(|&outer| outer != slot);
-        let path = [slot].into_iter().chain(between).chain([slot]);
+        let between = around().take_while(|&outer| outer != row);
+        let path = [row].into_iter().chain(between).chain([row]);
         Err(Error::GroupCycle {
-            path: path.map(|slot| self.slots.id(slot)).collect(),
+            path: path.map(|row| self.graph.ids.id(row)).collect(),
         })
     }
 
     /// For an object that is despawned: it leaves its group, and its own members stand alone.
     #[inline(never)]
-    pub(super) fn leave_groups(&mut self, slot: Slot) {
-        self.groups.set_sources(slot, []);
-        while let Some(member) = { self.groups.dependents(slot).next() } {
+    pub(super) fn leave_groups(&mut self, row: Row) {
+        self.groups.set_sources(row, []);
+        while let Some(member) = { self.groups.dependents(row).next() } {
             self.groups.set_sources(member, []);
             if let Some(drawable) = self.drawables.get_mut(member) {
                 drawable.group = None;
             }
-            self.next.changed.insert(member);
+            self.note_change(member);
         }
     }
 }

@@ -138,7 +138,7 @@ impl visit::NodeCount for SceneGraph<'_> {
 
 impl visit::NodeIndexable for SceneGraph<'_> {
     fn node_bound(&self) -> usize {
-        self.0.slots.len()
+        self.0.graph.ids.slots()
     }
 
     fn to_index(&self, id: ObjectId) -> usize {
@@ -146,7 +146,11 @@ impl visit::NodeIndexable for SceneGraph<'_> {
     }
 
     fn from_index(&self, index: usize) -> ObjectId {
-        self.0.slots.occupant(Slot::at(index)).unwrap_or_default()
+        self.0
+            .graph
+            .ids
+            .occupant(Slot::at(index))
+            .unwrap_or_default()
     }
 }
 

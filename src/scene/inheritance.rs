@@ -1,10 +1,11 @@
 //! Flags and attributes.
 
 use super::Scene;
+use crate::store::Row;
 use crate::values::attribute::Attribute;
 use crate::values::error::{Error, Result};
 use crate::values::flags::{Flags, OwnFlags};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// # Flags and attributes
 impl Scene {
@@ -23,12 +24,12 @@ impl Scene {
     /// The object's flags: its own where it sets them, and otherwise the inherited.
     #[inline]
     pub fn flags(&self, object: ObjectId) -> Result<Flags> {
-        Ok(self.flags.get(&self.graph, self.slots.find(object)?))
+        Ok(self.flags.get(&self.graph, self.graph.ids.find(object)?))
     }
 
     /// The flags that the object sets itself.
     pub fn own_flags(&self, object: ObjectId) -> Result<OwnFlags> {
-        Ok(self.flags.own(self.slots.find(object)?))
+        Ok(self.flags.own(self.graph.ids.find(object)?))
     }
 
     /// Turns `flags` on or off as the object's own. An own value wins over the inherited, either way.
@@ -45,9 +46,9 @@ impl Scene {
 
     #[inline]
     fn write_flags(&mut self, object: ObjectId, mask: Flags, values: Option<Flags>) -> Result<()> {
-        let slot = self.slots.find(object)?;
-        if self.flags.set(slot, mask, values) {
-            self.next.changed.insert(slot);
+        let row = self.graph.ids.find(object)?;
+        if self.flags.set(row, mask, values) {
+            self.note_change(row);
         }
         Ok(())
     }
@@ -55,7 +56,7 @@ impl Scene {
     /// The object whose own value of one flag this object has, perhaps itself, or `None` if the flag
     /// has its default. Costs the ancestors, and fails unless `flag` is a single flag.
     pub fn flag_supplier(&self, object: ObjectId, flag: Flags) -> Result<Option<ObjectId>> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         if !flag.bits().is_power_of_two() {
             return Err(Error::Invalid {
                 object,
@@ -64,50 +65,50 @@ impl Scene {
         }
         Ok(self
             .flags
-            .supplier(&self.graph, slot, flag)
-            .map(|slot| self.slots.id(slot)))
+            .supplier(&self.graph, row, flag)
+            .map(|row| self.graph.ids.id(row)))
     }
 
     /// The object's value of an attribute, by that attribute's rule. `None` if nothing supplies one.
     #[inline]
     pub fn attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<T>> {
         Ok(self
-            .supplied::<T>(self.slots.find(object)?)
+            .supplied::<T>(self.graph.ids.find(object)?)
             .map(|(_, value)| value))
     }
 
     /// The value that the object sets itself.
     pub fn own_attribute<T: Attribute>(&self, object: ObjectId) -> Result<Option<&T>> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         Ok(self
             .attributes
             .column::<T>()
-            .and_then(|column| column.own(slot)))
+            .and_then(|column| column.own(row)))
     }
 
     /// The object that supplied this one's value, perhaps itself; see [`Resolved`](crate::Resolved).
     pub fn attribute_supplier<T: Attribute>(&self, object: ObjectId) -> Result<Option<ObjectId>> {
         Ok(self
-            .supplied::<T>(self.slots.find(object)?)
-            .map(|(supplier, _)| self.slots.id(supplier)))
+            .supplied::<T>(self.graph.ids.find(object)?)
+            .map(|(supplier, _)| self.graph.ids.id(supplier)))
     }
 
     #[inline]
-    pub(super) fn supplied<T: Attribute>(&self, slot: Slot) -> Option<(Slot, T)> {
-        self.attributes.column::<T>()?.get(&self.graph, slot)
+    pub(super) fn supplied<T: Attribute>(&self, row: Row) -> Option<(Row, T)> {
+        self.attributes.column::<T>()?.get(&self.graph, row)
     }
 
     /// Replaces the object's own value whole. Fails if it is not [valid](Attribute::is_valid).
     pub fn set_attribute<T: Attribute>(&mut self, object: ObjectId, value: T) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         if !value.is_valid() {
             return Err(Error::BadAttribute {
                 object,
                 attribute: std::any::type_name::<T>(),
             });
         }
-        self.attributes.column_mut::<T>().set(slot, Some(value));
-        self.next.changed.insert(slot);
+        self.attributes.column_mut::<T>().set(row, Some(value));
+        self.note_change(row);
         Ok(())
     }
 
@@ -128,8 +129,9 @@ impl Scene {
     /// Gives up the object's own value.
     pub fn inherit_attribute<T: Attribute>(&mut self, object: ObjectId) -> Result<()> {
         if self.own_attribute::<T>(object)?.is_some() {
-            self.attributes.column_mut::<T>().set(object.slot(), None);
-            self.next.changed.insert(object.slot());
+            let row = self.row(object);
+            self.attributes.column_mut::<T>().set(row, None);
+            self.note_change(row);
         }
         Ok(())
     }

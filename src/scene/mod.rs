@@ -29,14 +29,14 @@ use std::fmt;
 use self::changes::Version;
 
 use crate::eval::{Attributes, FlagColumn, Record, Transforms};
-use crate::graph::{Graph, SideEdges};
+use crate::graph::{ExtraEdges, Graph};
 use crate::math::local::{AnyTransform, Local};
 use crate::math::matrix::Matrix;
 use crate::skeleton::Skin;
-use crate::store::{Slots, Table};
+use crate::store::{Moves, Row, Table};
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result, check_limit};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 use crate::values::limits::MAX_OBJECTS;
 
 /// A flat set of objects, and the binders between them.
@@ -52,20 +52,21 @@ use crate::values::limits::MAX_OBJECTS;
 /// A clone is a snapshot, and [`clone_from`](Self::clone_from) rolls back to one.
 #[derive(Default)]
 pub struct Scene {
-    pub(crate) slots: Slots,
     pub(crate) graph: Graph,
     pub(crate) transforms: Transforms,
     pub(crate) flags: FlagColumn,
     pub(crate) attributes: Attributes,
     pub(crate) drawables: Table<Drawable>,
     /// An edge from the leader of each sort group to each of its other members. They form a forest.
-    pub(crate) groups: SideEdges,
+    pub(crate) groups: ExtraEdges,
     pub(crate) skins: Table<Skin>,
     /// What the next update will report.
     next: Record,
     /// What the last update reported.
     last: Record,
     version: Version,
+    /// Scratch space of an update.
+    moves: Moves,
 }
 
 impl Scene {
@@ -80,51 +81,52 @@ impl Scene {
     pub fn spawn(&mut self, transform: impl Into<AnyTransform>) -> Result<ObjectId> {
         let local = checked(None, transform.into())?;
         check_limit("objects", MAX_OBJECTS, self.len() + 1)?;
-        let slots = self.slots.len();
-        let id = self.slots.insert();
-        if self.slots.len() > slots {
-            self.push_slot();
-        }
-        self.start(id.slot(), local);
+        let (id, row) = self.graph.insert();
+        self.start(id, row, local);
         Ok(id)
     }
 
-    /// A blank object for each id that is alive in `slots`.
+    /// A blank object for each id that is alive in `ids`, whose rows have no holes.
     #[cfg(feature = "serde")]
-    pub(crate) fn with_slots(slots: Slots) -> Self {
+    pub(crate) fn with_ids(ids: crate::store::Ids) -> Self {
         let mut scene = Self::default();
-        (0..slots.len()).for_each(|_| scene.push_slot());
-        slots
-            .ids()
-            .for_each(|id| scene.start(id.slot(), Local::IDENTITY));
-        Self { slots, ..scene }
-    }
-
-    /// Lengthens every column.
-    #[inline]
-    fn push_slot(&mut self) {
-        self.graph.push();
-        self.transforms.push();
-        self.flags.push();
+        for row in ids.occupied() {
+            scene.start(ids.id(row), row, Local::IDENTITY);
+        }
+        scene.graph = Graph::of(ids);
+        scene
     }
 
     #[inline]
-    fn start(&mut self, slot: Slot, local: Local) {
-        self.transforms.start(slot, local);
-        self.next.spawned.insert(slot);
-        self.next.moved.insert(slot);
+    fn start(&mut self, id: ObjectId, row: Row, local: Local) {
+        self.transforms.start(row, local);
+        self.flags.start(row);
+        self.next.spawned.insert(id.slot());
+        self.next.moved.insert(id.slot());
+    }
+
+    /// The row of an object that is alive.
+    #[inline]
+    pub(crate) fn row(&self, object: ObjectId) -> Row {
+        self.graph.ids.row(object)
+    }
+
+    /// For the next update to report.
+    #[inline]
+    fn note_change(&mut self, row: Row) {
+        self.next.changed.insert(self.graph.ids.id(row).slot());
     }
 
     /// Whether the object is alive.
     #[inline]
     pub fn contains(&self, object: ObjectId) -> bool {
-        self.slots.contains(object)
+        self.graph.ids.contains(object)
     }
 
     /// The number of objects. Bones are not objects.
     #[inline]
     pub fn len(&self) -> usize {
-        self.slots.living()
+        self.graph.ids.count()
     }
 
     /// Whether there are no objects.
@@ -134,30 +136,30 @@ impl Scene {
 
     /// Every object, in no promised order.
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> + Clone {
-        self.slots.ids()
+        self.graph.ids.iter()
     }
 
     /// Panics if an internal invariant is broken. For the crate's tests; O(n log n).
     #[doc(hidden)]
     pub fn check_invariants(&self) {
-        self.slots.check();
-        self.graph.check(&self.slots);
+        self.graph.check();
         self.transforms.check(&self.graph);
         self.flags.check(&self.graph);
-        self.attributes.check();
+        self.attributes.check(&self.graph);
         self.groups.check();
-        let drawn = self.drawables.iter().map(|(slot, _)| slot);
-        let skinned = self.skins.iter().map(|(slot, _)| slot);
+        let drawn = self.drawables.iter().map(|(row, _)| row);
+        let skinned = self.skins.iter().map(|(row, _)| row);
         let mut occupied = drawn
             .chain(skinned)
             .chain(self.transforms.skeletal().iter());
-        assert!(occupied.all(|slot| self.slots.occupant(slot).is_some()));
-        for slot in (0..self.slots.len()).map(Slot::at) {
-            let group = self.drawables.get(slot).and_then(|drawable| drawable.group);
-            let leader = self
-                .leader_of(slot)
-                .and_then(|leader| self.slots.occupant(leader));
-            assert_eq!(leader, group.filter(|leader| leader.slot() != slot));
+        assert!(occupied.all(|row| !self.graph.ids.is_hole(row)));
+        for row in self.graph.ids.occupied() {
+            let group = self.drawables.get(row).and_then(|drawable| drawable.group);
+            let leader = self.leader_of(row).map(|leader| self.graph.ids.id(leader));
+            assert_eq!(
+                leader,
+                group.filter(|&leader| leader != self.graph.ids.id(row))
+            );
         }
         assert!(self.next.removed.iter().all(|&id| !self.contains(id)));
     }

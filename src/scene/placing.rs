@@ -6,21 +6,22 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::Scene;
-use crate::graph::{Grip, Placing, RichBinder};
+use crate::graph::{FullBinder, Operation, Placing};
 use crate::math::matrix::Matrix;
 use crate::math::rotation::unit;
 use crate::skeleton::Skeleton;
 use crate::skeleton::sharing::{Fit, mismatch, shared_bones};
+use crate::store::Row;
 use crate::values::aim::{Aim, Up};
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::BlendSource;
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::error::{Error, Result, check_limit};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 use crate::values::limits::MAX_ANCHORS;
 
 /// The skeleton that each object has, or is about to have.
-pub(crate) type Skeletons<'a> = &'a dyn Fn(Slot) -> Option<&'a Skeleton>;
+pub(crate) type Skeletons<'a> = &'a dyn Fn(ObjectId) -> Option<&'a Skeleton>;
 
 impl Scene {
     /// Checks the binder's anchors and numbers, and that it closes no cycle. It leaves bones by index.
@@ -29,7 +30,7 @@ impl Scene {
         match &mut binder.base {
             Base::Anchor(anchor) if binder.aim.is_none() => {
                 self.resolve(anchor)?;
-                self.refuse_cycle(object, &[anchor.object.slot()])
+                self.refuse_cycle(object, &[self.row(anchor.object)])
             }
             _ => self.resolve_several(object, binder),
         }
@@ -37,7 +38,7 @@ impl Scene {
 
     #[inline(always)]
     fn resolve(&self, anchor: &mut Anchor) -> Result<()> {
-        self.slots.find(anchor.object)?;
+        self.graph.ids.find(anchor.object)?;
         if let Some(bone) = &mut anchor.bone {
             let index = self.find_bone(anchor.object, bone)?.1;
             if let BoneRef::Name(_) = bone {
@@ -52,19 +53,19 @@ impl Scene {
         for anchor in binder.anchors_mut() {
             self.resolve(anchor)?;
         }
-        let sources: SmallVec<[Slot; 4]> = binder
+        let sources: SmallVec<[Row; 4]> = binder
             .anchors()
-            .map(|anchor| anchor.object.slot())
+            .map(|anchor| self.row(anchor.object))
             .collect();
         self.refuse_cycle(object, &sources)
     }
 
     #[inline]
-    pub(super) fn refuse_cycle(&mut self, object: ObjectId, sources: &[Slot]) -> Result<()> {
-        let Some(path) = self.graph.find_cycle(object.slot(), sources) else {
+    pub(super) fn refuse_cycle(&mut self, object: ObjectId, sources: &[Row]) -> Result<()> {
+        let Some(path) = self.graph.find_cycle(self.row(object), sources) else {
             return Ok(());
         };
-        let rest = path.into_iter().map(|slot| self.slots.id(slot));
+        let rest = path.into_iter().map(|row| self.graph.ids.id(row));
         Err(Error::Cycle {
             path: std::iter::once(object).chain(rest).collect(),
         })
@@ -73,33 +74,35 @@ impl Scene {
     /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.
     #[inline(always)]
     pub(super) fn placing(&self, object: ObjectId, binder: &Binder, fit: &Fit) -> Result<Placing> {
-        placing(object, binder, fit, &|slot| self.skeleton_of(slot))
+        let skeletons = |id| self.skeleton_of(self.row(id));
+        self.placing_with(object, binder, fit, &skeletons)
     }
-}
 
-#[inline(always)]
-pub(super) fn placing(
-    object: ObjectId,
-    binder: &Binder,
-    fit: &Fit,
-    skeletons: Skeletons,
-) -> Result<Placing> {
-    match binder.as_simple() {
-        Some(anchor) => Ok(Placing::Simple(
-            anchor.object.slot(),
-            Grip::new(anchor.bone_index(), binder),
-        )),
-        None => rich(object, binder.clone(), fit, skeletons).map(Placing::Rich),
+    #[inline(always)]
+    pub(super) fn placing_with(
+        &self,
+        object: ObjectId,
+        binder: &Binder,
+        fit: &Fit,
+        skeletons: Skeletons,
+    ) -> Result<Placing> {
+        match binder.lone_anchor() {
+            Some(anchor) if binder.channels.is_default() => Ok(Placing::Short(
+                self.row(anchor.object),
+                Operation::of(binder),
+            )),
+            _ => full(object, binder.clone(), fit, skeletons).map(Placing::Full),
+        }
     }
 }
 
 #[inline(never)]
-fn rich(
+fn full(
     object: ObjectId,
     mut binder: Binder,
     fit: &Fit,
     skeletons: Skeletons,
-) -> Result<Arc<RichBinder>> {
+) -> Result<Arc<FullBinder>> {
     if !binder.channels.transform {
         return Err(Error::Invalid {
             object,
@@ -108,25 +111,25 @@ fn rich(
     }
     let moved_by = moved_by(object, &binder, skeletons)?;
     binder.moved_by = moved_by.map(|(bone, _)| bone.into());
-    let front = skeletons(object.slot()).map_or(Vec3::NEG_Z, Skeleton::front);
+    let front = skeletons(object).map_or(Vec3::NEG_Z, Skeleton::front);
     let aim_axis = binder
         .aim
         .as_ref()
         .and_then(|aim| aim.axis)
         .unwrap_or(front)
         .into();
-    let mut rich = RichBinder {
+    let mut full = FullBinder {
         binder,
         aim_axis,
         moved_by,
         shared: Box::default(),
         fit: Fit::default(),
     };
-    if let Some((own, wearer)) = clothing(object, &rich.binder, skeletons)? {
-        rich.shared = shared_bones(own, wearer, rich.binder.follow == Follow::TrueSize, fit);
-        rich.fit = fit.clone();
+    if let Some((own, wearer)) = clothing(object, &full.binder, skeletons)? {
+        full.shared = shared_bones(own, wearer, full.binder.follow == Follow::TrueSize, fit);
+        full.fit = fit.clone();
     }
-    Ok(Arc::new(rich))
+    Ok(Arc::new(full))
 }
 
 /// The bone that moves the anchor, and the way from there to the anchor at rest.
@@ -145,7 +148,7 @@ fn moved_by(
         });
     };
     let owner = anchor.object;
-    let skeleton = skeletons(owner.slot()).ok_or(Error::NoSkeleton(owner))?;
+    let skeleton = skeletons(owner).ok_or(Error::NoSkeleton(owner))?;
     let bone = skeleton.index_of(bone).map_err(|error| error.on(owner))?;
     let above = anchor.bone_index();
     if bone >= skeleton.bone_count() || above.is_some_and(|above| !skeleton.is_within(bone, above))
@@ -165,7 +168,7 @@ fn clothing<'a>(
     binder: &Binder,
     skeletons: Skeletons<'a>,
 ) -> Result<Option<(&'a Skeleton, &'a Skeleton)>> {
-    let skeleton = |id: ObjectId| skeletons(id.slot()).ok_or(Error::NoSkeleton(id));
+    let skeleton = |id: ObjectId| skeletons(id).ok_or(Error::NoSkeleton(id));
     match &binder.base {
         _ if !binder.shares_pose => Ok(None),
         Base::Anchor(wearer) => Ok(Some((skeleton(object)?, skeleton(wearer.object)?))),
@@ -211,7 +214,7 @@ pub(crate) fn adapt_binder(
     } in binder.anchors_mut()
     {
         if let Some(bone) = bone {
-            let skeleton = skeletons(owner.slot()).ok_or(Error::NoSkeleton(*owner))?;
+            let skeleton = skeletons(*owner).ok_or(Error::NoSkeleton(*owner))?;
             *bone = skeleton
                 .index_of(bone)
                 .map_err(|error| error.on(*owner))?

@@ -44,15 +44,14 @@ impl Scene {
         self.set_poses(&[object], &[pose])
     }
 
-    /// [`set_pose`](Self::set_pose) for each of `objects`. Of repeats, the last wins. With the feature
-    /// `parallel`, it uses several threads if they are in the order of [`objects`](Self::objects).
+    /// [`set_pose`](Self::set_pose) for each of `objects`. Of repeats, the last wins.
     pub fn set_poses(
         &mut self,
         objects: &[ObjectId],
         poses: &[impl AsRef<[Transform]> + Sync],
     ) -> Result<()> {
         check_length("poses", objects.len(), poses.len())?;
-        if !self.transforms.set_poses(&self.slots, objects, poses) {
+        if !self.transforms.set_poses(&self.graph.ids, objects, poses) {
             for (&object, pose) in objects.iter().zip(poses) {
                 self.check_pose(
                     object,
@@ -73,7 +72,7 @@ impl Scene {
             pose.iter().position(|matrix| !matrix.is_finite()),
         )?;
         self.transforms
-            .edit_pose(object.slot(), |old| old.set_model_space(pose));
+            .edit_pose(self.row(object), |old| old.set_model_space(pose));
         Ok(())
     }
 
@@ -87,7 +86,7 @@ impl Scene {
         let bone = self.find_posable(object, &bone.into())?.1;
         let local = checked(object, local.into())?;
         self.transforms
-            .edit_pose(object.slot(), |pose| pose.set_bone(bone, local));
+            .edit_pose(self.row(object), |pose| pose.set_bone(bone, local));
         Ok(())
     }
 
@@ -100,18 +99,18 @@ impl Scene {
         world: impl Into<AnyTransform>,
     ) -> Result<()> {
         let (skeleton, bone) = self.find_posable(object, &bone.into())?;
-        if self.graph.shared_bone(object.slot(), bone).is_some() {
+        if self.graph.shared_bone(self.row(object), bone).is_some() {
             return Err(Error::Invalid {
                 object,
                 cause: "that bone is shared: pose the wearer's",
             });
         }
-        let parent = self
-            .transforms
-            .at(&self.graph, object.slot(), skeleton.parent(bone));
+        let (row, parent) = (self.row(object), skeleton.parent(bone));
+        self.transforms.refresh(&self.graph, row, parent);
+        let parent = self.transforms.at(&self.graph, row, parent);
         let local = solve(object, &parent, &checked(object, world.into())?)?;
         self.transforms
-            .edit_pose(object.slot(), |pose| pose.set_bone(bone, local));
+            .edit_pose(self.row(object), |pose| pose.set_bone(bone, local));
         Ok(())
     }
 
@@ -124,7 +123,7 @@ impl Scene {
         let bone = self.find_bone(object, &bone.into())?.1;
         Ok(self
             .transforms
-            .at(&self.graph, object.slot(), Some(bone))
+            .at(&self.graph, self.row(object), Some(bone))
             .into())
     }
 
@@ -140,12 +139,12 @@ impl Scene {
     pub(super) fn bones_of(&self, object: ObjectId) -> Result<Cow<'_, [Matrix]>> {
         Ok(self
             .transforms
-            .bones(&self.graph, object.slot(), self.pose_of(object)?))
+            .bones(&self.graph, self.row(object), self.pose_of(object)?))
     }
 
     #[inline]
     fn pose_of(&self, object: ObjectId) -> Result<&Pose> {
-        let Some(pose) = self.transforms.pose(self.slots.find(object)?) else {
+        let Some(pose) = self.transforms.pose(self.graph.ids.find(object)?) else {
             return Err(Error::NoSkeleton(object));
         };
         Ok(pose)

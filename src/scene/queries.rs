@@ -3,12 +3,13 @@
 use std::vec::IntoIter;
 
 use super::Scene;
-use crate::graph::{Lane, sources_first};
+use crate::graph::{Flow, sources_first};
+use crate::store::Row;
 use crate::values::binder::{Base, Binder};
 use crate::values::bone::BoneRef;
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::Result;
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// # Queries
 ///
@@ -20,14 +21,14 @@ impl Scene {
     pub fn dependents(&self, object: ObjectId) -> Result<impl Iterator<Item = ObjectId> + use<'_>> {
         Ok(self
             .graph
-            .dependents(self.slots.find(object)?)
-            .map(|slot| self.slots.id(slot)))
+            .dependents(self.graph.ids.find(object)?)
+            .map(|row| self.graph.ids.id(row)))
     }
 
     /// The dependents, theirs, and so on.
     #[inline]
     pub fn all_dependents(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.graph.descendants(self.slots.find(object)?)))
+        Ok(self.ids(self.graph.descendants(self.graph.ids.find(object)?)))
     }
 
     /// The objects placed on this bone or socket, or on a socket of this bone: what is in a hand.
@@ -74,7 +75,7 @@ impl Scene {
         object: ObjectId,
         channels: impl Into<Channels>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.taking(self.slots.find(object)?, &channels.into())))
+        Ok(self.ids(self.taking(self.graph.ids.find(object)?, &channels.into())))
     }
 
     /// The objects reached from this one by edges that each carry one of `channels`.
@@ -84,28 +85,30 @@ impl Scene {
         channels: impl Into<Channels>,
     ) -> Result<IntoIter<ObjectId>> {
         let channels = channels.into();
-        let direct = self.taking(self.slots.find(object)?, &channels);
+        let direct = self.taking(self.graph.ids.find(object)?, &channels);
         Ok(self.ids(
             self.graph
-                .reach_down(direct, |source, slot| self.takes(slot, source, &channels)),
+                .reach_down(direct, |source, row| self.takes(row, source, &channels)),
         ))
     }
 
     /// The objects that this one has an edge of any kind from.
     pub fn sources(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
-        let mut sources: Vec<_> = self.graph.sources(self.slots.find(object)?).collect();
-        sources.sort_unstable();
+        let rows = self.graph.sources(self.graph.ids.find(object)?);
+        let mut sources: Vec<_> = rows.map(|row| self.graph.ids.id(row)).collect();
+        sources.sort_unstable_by_key(|id| id.slot());
         sources.dedup();
-        Ok(self.ids(sources))
+        Ok(sources.into_iter())
     }
 
     /// The object's placing binder, fit to be bound again. Bones are named where that is unambiguous.
     pub fn binder(&self, object: ObjectId) -> Result<Option<Binder>> {
-        let mut binder = self.graph.binder(self.slots.find(object)?, &self.slots);
+        let mut binder = self.graph.binder(self.graph.ids.find(object)?);
         for anchor in binder.iter_mut().flat_map(Binder::anchors_mut) {
-            if let (Some(bone), Some(skeleton)) =
-                (anchor.bone_index(), self.skeleton_of(anchor.object.slot()))
-            {
+            if let (Some(bone), Some(skeleton)) = (
+                anchor.bone_index(),
+                self.skeleton_of(self.row(anchor.object)),
+            ) {
                 anchor.bone = Some(skeleton.bone_ref(bone).into_owned());
             }
         }
@@ -114,7 +117,7 @@ impl Scene {
             moved_by: Some(bone),
             ..
         }) = &mut binder
-            && let Some(skeleton) = self.skeleton_of(anchor.object.slot())
+            && let Some(skeleton) = self.skeleton_of(self.row(anchor.object))
         {
             *bone = skeleton.bone_ref(skeleton.index_of(bone)?).into_owned();
         }
@@ -123,62 +126,61 @@ impl Scene {
 
     /// The object's channel binders.
     pub fn channel_binders(&self, object: ObjectId) -> Result<&[ChannelBinder]> {
-        Ok(self.graph.channel_binders(self.slots.find(object)?))
+        Ok(self.graph.channel_binders(self.graph.ids.find(object)?))
     }
 
     /// Every object, each after all of its sources.
     pub fn topological_order(&self) -> Vec<ObjectId> {
-        let slots = sources_first(self.objects().map(ObjectId::slot), |slot| {
-            self.graph.sources(slot)
+        let rows = sources_first(self.objects().map(|id| self.row(id)), |row| {
+            self.graph.sources(row)
         });
-        slots.map(|slot| self.slots.id(slot)).collect()
+        rows.map(|row| self.graph.ids.id(row)).collect()
     }
 
     #[inline]
-    fn ids(&self, slots: Vec<Slot>) -> IntoIter<ObjectId> {
-        slots
-            .iter()
-            .map(|&slot| self.slots.id(slot))
+    fn ids(&self, rows: Vec<Row>) -> IntoIter<ObjectId> {
+        rows.iter()
+            .map(|&row| self.graph.ids.id(row))
             .collect::<Vec<_>>()
             .into_iter()
     }
 
-    fn placed_on(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Slot>> {
+    fn placed_on(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Row>> {
         let (skeleton, wanted) = self.find_bone(object, bone)?;
-        Ok(self.placed_where(object.slot(), |bone| {
+        Ok(self.placed_where(self.row(object), |bone| {
             bone == wanted || skeleton.bone_of(bone) == wanted
         }))
     }
 
-    fn placed_below(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Slot>> {
+    fn placed_below(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Row>> {
         let (skeleton, top) = self.find_bone(object, bone)?;
-        Ok(self.placed_where(object.slot(), |bone| skeleton.is_within(bone, top)))
+        Ok(self.placed_where(self.row(object), |bone| skeleton.is_within(bone, top)))
     }
 
-    fn placed_where(&self, owner: Slot, wanted: impl Fn(usize) -> bool) -> Vec<Slot> {
-        let is_there = |&slot: &Slot| {
+    fn placed_where(&self, owner: Row, wanted: impl Fn(usize) -> bool) -> Vec<Row> {
+        let is_there = |&row: &Row| {
             self.graph
-                .is_placed_on(slot, owner, |bone| bone.is_some_and(&wanted))
+                .is_placed_on(row, owner, |bone| bone.is_some_and(&wanted))
         };
         self.graph
-            .dependents_in(Lane::Place, owner)
+            .dependents_in(Flow::Place, owner)
             .filter(is_there)
             .collect()
     }
 
-    fn with_dependents(&self, slots: Vec<Slot>) -> Vec<Slot> {
-        self.graph.reach_down(slots, |_, _| true)
+    fn with_dependents(&self, rows: Vec<Row>) -> Vec<Row> {
+        self.graph.reach_down(rows, |_, _| true)
     }
 
-    fn taking(&self, source: Slot, channels: &Channels) -> Vec<Slot> {
+    fn taking(&self, source: Row, channels: &Channels) -> Vec<Row> {
         self.graph
             .dependents(source)
-            .filter(|&slot| self.takes(slot, source, channels))
+            .filter(|&row| self.takes(row, source, channels))
             .collect()
     }
 
-    fn takes(&self, slot: Slot, source: Slot, channels: &Channels) -> bool {
-        let add = |taken: Channels, (from, carried): (Slot, &Channels)| {
+    fn takes(&self, row: Row, source: Row, channels: &Channels) -> bool {
+        let add = |taken: Channels, (from, carried): (Row, &Channels)| {
             if from == source {
                 taken | carried
             } else {
@@ -187,10 +189,10 @@ impl Scene {
         };
         let aim = self
             .graph
-            .rich(slot)
-            .and_then(|rich| rich.binder.aim.as_ref());
-        let aims_at_it = aim.is_some_and(|aim| aim.target.object.slot() == source);
-        channels.transform && (aims_at_it || self.graph.is_placed_on(slot, source, |_| true))
-            || !(self.graph.inflows(slot).fold(Channels::NONE, add) & channels).is_empty()
+            .full_binder(row)
+            .and_then(|full| full.binder.aim.as_ref());
+        let aims_at_it = aim.is_some_and(|aim| self.row(aim.target.object) == source);
+        channels.transform && (aims_at_it || self.graph.is_placed_on(row, source, |_| true))
+            || !(self.graph.inflows(row).fold(Channels::NONE, add) & channels).is_empty()
     }
 }

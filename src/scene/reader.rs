@@ -68,7 +68,7 @@ impl ChangeReader {
 
     fn catch_up(&mut self, scene: &Scene) {
         self.known
-            .resize(self.known.len().max(scene.slots.len()), None);
+            .resize(self.known.len().max(scene.graph.ids.slots()), None);
         for (index, known) in self.known.iter_mut().enumerate() {
             let slot = Slot::at(index);
             let present = scene.reported_occupant(slot);

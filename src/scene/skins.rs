@@ -8,27 +8,28 @@ use super::Scene;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::matching_bone;
 use crate::skeleton::{Skeleton, Skin};
+use crate::store::Row;
 use crate::values::error::{Error, Result};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// # Skins
 impl Scene {
     /// Says that the object's mesh is deformed by `skin`, or with `None` that it is rigid. Draw lists
     /// then cull and sort it where its joints are. O(1).
     pub fn set_skin(&mut self, object: ObjectId, skin: Option<&Skin>) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         match skin {
-            Some(skin) => self.skins.insert(slot, skin.clone()),
-            None => _ = self.skins.remove(slot),
+            Some(skin) => self.skins.insert(row, skin.clone()),
+            None => _ = self.skins.remove(row),
         }
-        self.next.changed.insert(slot);
+        self.note_change(row);
         Ok(())
     }
 
     /// The skin that deforms the object's mesh, if it has one.
     #[inline]
     pub fn skin(&self, object: ObjectId) -> Result<Option<&Skin>> {
-        Ok(self.skins.get(self.slots.find(object)?))
+        Ok(self.skins.get(self.graph.ids.find(object)?))
     }
 
     /// For each joint of `skin`, the matrix that takes a vertex from its bind pose to the world.
@@ -41,33 +42,30 @@ impl Scene {
         object: ObjectId,
         skin: &'a Skin,
     ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'a>> {
-        let joints = self.joints(self.slots.find(object)?, skin)?;
+        let joints = self.joints(self.graph.ids.find(object)?, skin)?;
         let binds = skin.bones().iter().zip(skin.inverse_binds());
         Ok(binds.map(move |(&bone, inverse)| (&joints.world(bone) * inverse).into()))
     }
 
     /// The object whose pose deforms this one's mesh.
     #[inline]
-    pub(crate) fn poser_of(&self, slot: Slot) -> Option<Slot> {
-        let has_pose = |slot: &Slot| self.transforms.pose(*slot).is_some();
-        Some(slot)
+    pub(crate) fn poser_of(&self, row: Row) -> Option<Row> {
+        let has_pose = |row: &Row| self.transforms.pose(*row).is_some();
+        Some(row)
             .filter(has_pose)
-            .or_else(|| self.graph.origin_under(slot).filter(has_pose))
+            .or_else(|| self.graph.origin_under(row).filter(has_pose))
     }
 
-    pub(crate) fn joints<'a>(&'a self, slot: Slot, skin: &'a Skin) -> Result<Joints<'a>> {
+    pub(crate) fn joints<'a>(&'a self, row: Row, skin: &'a Skin) -> Result<Joints<'a>> {
         let own = skin.skeleton();
         let posed = self
-            .poser_of(slot)
+            .poser_of(row)
             .and_then(|poser| Some((poser, self.transforms.pose(poser)?)));
         let Some((poser, pose)) = posed else {
-            if self.skins.get(slot) != Some(skin) {
-                return Err(Error::NoSkeleton(self.slots.id(slot)));
+            if self.skins.get(row) != Some(skin) {
+                return Err(Error::NoSkeleton(self.graph.ids.id(row)));
             }
-            return Ok(Joints::AtRest(
-                own,
-                self.transforms.world(&self.graph, slot),
-            ));
+            return Ok(Joints::AtRest(own, self.transforms.world(&self.graph, row)));
         };
         let (theirs, worlds) = (
             &pose.skeleton,
@@ -86,7 +84,7 @@ impl Scene {
                 .map(String::as_str);
             return Err(
                 Error::not_found("bone for the joint", &own.label(bone), bones)
-                    .on(self.slots.id(poser)),
+                    .on(self.graph.ids.id(poser)),
             );
         }
         Ok(Joints::ByName {

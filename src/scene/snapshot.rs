@@ -18,7 +18,6 @@ impl Clone for Scene {
     /// A [`ChangeReader`](crate::ChangeReader) tells a renderer what is gone, and what is back.
     fn clone_from(&mut self, snapshot: &Self) {
         let Self {
-            slots,
             graph,
             transforms,
             flags,
@@ -29,8 +28,8 @@ impl Clone for Scene {
             next,
             last,
             version: _,
+            moves: _,
         } = snapshot;
-        self.slots.clone_from(slots);
         self.graph.clone_from(graph);
         self.transforms.clone_from(transforms);
         self.flags.clone_from(flags);

@@ -7,9 +7,10 @@ use super::{Scene, checked, solve};
 use crate::graph::Placing;
 use crate::math::local::{AnyTransform, Local};
 use crate::math::transform::Transform;
+use crate::store::Row;
 use crate::values::binder::Base;
 use crate::values::error::{Result, check_length};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// # Transforms
 impl Scene {
@@ -18,7 +19,7 @@ impl Scene {
     pub fn world(&self, object: ObjectId) -> Result<Affine3A> {
         Ok(self
             .transforms
-            .world(&self.graph, self.slots.find(object)?)
+            .world(&self.graph, self.graph.ids.find(object)?)
             .into())
     }
 
@@ -27,7 +28,7 @@ impl Scene {
     pub fn local(&self, object: ObjectId) -> Result<Affine3A> {
         Ok(self
             .transforms
-            .local(self.slots.find(object)?)
+            .local(self.graph.ids.find(object)?)
             .matrix
             .into())
     }
@@ -36,7 +37,10 @@ impl Scene {
     /// written as a matrix or solved for, it is [taken apart](Transform::from_affine).
     #[inline]
     pub fn local_transform(&self, object: ObjectId) -> Result<Transform> {
-        Ok(self.transforms.local(self.slots.find(object)?).transform())
+        Ok(self
+            .transforms
+            .local(self.graph.ids.find(object)?)
+            .transform())
     }
 
     /// Where `object` is as seen from `reference`. Costs their ancestors, and fails if `reference`
@@ -45,7 +49,10 @@ impl Scene {
     /// It is composed below their common ancestor, if they have one, so a sight on a distant ship
     /// stays exact for the ship's camera.
     pub fn relative(&self, object: ObjectId, reference: ObjectId) -> Result<Affine3A> {
-        let pair = [self.slots.find(object)?, self.slots.find(reference)?];
+        let pair = [
+            self.graph.ids.find(object)?,
+            self.graph.ids.find(reference)?,
+        ];
         let [world, frame] = self.transforms.side_by_side(&self.graph, pair);
         Ok(solve(object, &frame, &world.into())?.matrix.into())
     }
@@ -53,19 +60,19 @@ impl Scene {
     /// Sets [`local`](Self::local) to a [`Transform`] or an `Affine3A`. O(1).
     #[inline]
     pub fn set_local(&mut self, object: ObjectId, local: impl Into<AnyTransform>) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         self.transforms
-            .set_local(slot, checked(object, local.into())?);
+            .set_local(row, checked(object, local.into())?);
         Ok(())
     }
 
     /// Sets the `local` of each of `objects`, faster than one by one. Of repeats, the last wins.
-    /// It is fastest with the objects in the order of [`objects`](Self::objects).
+
     pub fn set_locals(&mut self, objects: &[ObjectId], locals: &[Transform]) -> Result<()> {
         check_length("transforms", objects.len(), locals.len())?;
-        if !self.transforms.set_locals(&self.slots, objects, locals) {
+        if !self.transforms.set_locals(&self.graph.ids, objects, locals) {
             for (&object, &local) in objects.iter().zip(locals) {
-                self.slots.find(object)?;
+                self.graph.ids.find(object)?;
                 checked(object, local.into())?;
             }
             unreachable!("a batch is refused only for one of its items");
@@ -76,20 +83,19 @@ impl Scene {
     /// Solves for the `local` that puts the object here; an aim still turns it. The binder stays.
     /// Fails if the binder's frame is singular.
     pub fn set_world(&mut self, object: ObjectId, world: impl Into<AnyTransform>) -> Result<()> {
-        let slot = self.slots.find(object)?;
+        let row = self.graph.ids.find(object)?;
         let world = checked(object, world.into())?;
-        let local = self.local_under(object, &self.graph.placing(slot), &world)?;
-        self.transforms.set_local(slot, local);
+        let local = self.local_under(object, &self.graph.placing(row), &world)?;
+        self.transforms.set_local(row, local);
         Ok(())
     }
 
     /// The world transform, for a write that needs it.
     #[inline]
-    pub(super) fn settled_world(&mut self, slot: Slot) -> Local {
-        self.transforms.settle(&self.graph, slot, &mut self.next);
-        match self.graph.tree.source(slot).is_some() || self.graph.rich(slot).is_some() {
-            true => self.transforms.world_with_rotation(&self.graph, slot),
-            false => self.transforms.local(slot),
+    pub(super) fn refreshed_world(&mut self, row: Row) -> Local {
+        match self.graph.is_bound(row) {
+            true => self.transforms.refreshed_world(&self.graph, row),
+            false => self.transforms.local(row),
         }
     }
 
@@ -101,17 +107,9 @@ impl Scene {
         world: &Local,
     ) -> Result<Local> {
         match placing {
-            Placing::Simple(Slot::NONE, _) => return Ok(*world),
-            Placing::Rich(rich) if rich.binder.base == Base::World => return Ok(*world),
-            Placing::Simple(source, _) => {
-                self.transforms.settle(&self.graph, *source, &mut self.next)
-            }
-            Placing::Rich(rich) => {
-                for anchor in rich.binder.base.anchors() {
-                    self.transforms
-                        .settle(&self.graph, anchor.object.slot(), &mut self.next);
-                }
-            }
+            Placing::Short(Row::NONE, _) => return Ok(*world),
+            Placing::Full(full) if full.binder.base == Base::World => return Ok(*world),
+            _ => self.transforms.refresh_anchors(&self.graph, placing),
         }
         solve(object, &self.transforms.frame(&self.graph, placing), world)
     }

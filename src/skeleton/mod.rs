@@ -61,6 +61,9 @@ struct Compiled {
 }
 
 impl Skeleton {
+    /// The fingers of a humanoid are about half as deep.
+    pub(crate) const USUAL_DEPTH: usize = 32;
+
     /// Starts a skeleton without bones.
     pub fn builder() -> SkeletonBuilder {
         SkeletonBuilder::default()
@@ -137,14 +140,33 @@ impl Skeleton {
         self.socket(index).map_or(index, |(bone, _)| bone)
     }
 
+    /// Where a bone, or a socket's bone, comes in a depth-first walk. Those below it come next.
+    #[inline]
+    pub(crate) fn rank(&self, index: usize) -> u32 {
+        self.0.shape.branches[self.bone_of(index)].start
+    }
+
+    /// Visits `top` and the bones below it, parents first. It goes below a bone if `enter` says so.
+    fn walk_branch(&self, top: usize, mut enter: impl FnMut(usize) -> bool) {
+        let shape = &self.0.shape;
+        let mut ranks = shape.branches[top].clone();
+        while let Some(rank) = ranks.next() {
+            crate::work::count(1);
+            let bone = shape.by_rank[rank as usize] as usize;
+            if !enter(bone) {
+                ranks.start = shape.branches[bone].end;
+            }
+        }
+    }
+
     /// Whether a bone or socket is `top` or below it. O(1).
     pub(crate) fn is_within(&self, index: usize, top: usize) -> bool {
         let branches = &self.0.shape.branches;
-        let start = branches[self.bone_of(index)].start;
+
         index == top
             || branches
                 .get(top)
-                .is_some_and(|branch| branch.contains(&start))
+                .is_some_and(|branch| branch.contains(&self.rank(index)))
     }
 
     /// The size that the rest pose gives a bone, or a socket's bone, as one number above zero: the

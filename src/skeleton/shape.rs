@@ -17,6 +17,8 @@ pub(super) struct Shape {
     pub order: Vec<(u32, u32)>,
     /// Where the bone and all below it come in a depth-first walk. The bone is at the start.
     pub branches: Vec<Range<u32>>,
+    /// The bones in the order of that walk. This list is not by bone either.
+    pub by_rank: Vec<u32>,
     pub rest_in_model_space: Vec<Matrix>,
     /// See [`Skeleton::rest_scale`](super::Skeleton::rest_scale).
     pub rest_scales: Vec<f32>,
@@ -28,8 +30,14 @@ impl Shape {
     /// Fails with a bone that no root leads to.
     pub fn new(parents: &[Option<u32>], rest: &[Transform]) -> Result<Self, usize> {
         let order = by_depth(parents)?;
+        let branches = branches(&order);
+        let mut by_rank = vec![0; branches.len()];
+        for (bone, branch) in (0..).zip(&branches) {
+            by_rank[branch.start as usize] = bone;
+        }
         Ok(Self {
-            branches: branches(&order),
+            branches,
+            by_rank,
             rest_in_model_space: in_model_space(&order, rest),
             rest_scales: rest_scales(&order, rest),
             holds_from_origin: holds_from_origin(&order, rest),

@@ -1,7 +1,6 @@
 //! The own transforms of objects, or of one skeleton's bones.
 
-use super::clone_by_field;
-use super::threads::Split;
+use super::{Moves, Split, clone_by_field};
 use crate::math::bulk;
 use crate::math::local::{Local, Written};
 use crate::math::matrix::Matrix;
@@ -46,6 +45,11 @@ impl Locals {
     pub fn push(&mut self, local: Local) {
         self.matrices.push(local.matrix);
         self.written.push(local.written);
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        moves.apply(&mut self.matrices, || Local::IDENTITY.matrix);
+        moves.apply(&mut self.written, || Local::IDENTITY.written);
     }
 
     #[inline]

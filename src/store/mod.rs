@@ -1,17 +1,20 @@
-//! Containers indexed by slot, and the means to run over them fast.
+//! Ids, the rows that they point to, and containers that go by row.
 
+mod bit_set;
+mod ids;
 mod locals;
-mod slot_set;
-mod slots;
+mod moves;
+mod row;
+mod split;
 mod table;
-mod threads;
-pub(crate) mod work;
 
+pub(crate) use bit_set::{RowSet, SlotSet, bits};
+pub(crate) use ids::Ids;
 pub(crate) use locals::Locals;
-pub(crate) use slot_set::{SlotSet, bits};
-pub(crate) use slots::Slots;
+pub(crate) use moves::{Moves, is_oversized};
+pub(crate) use row::{Position, Row, reach};
+pub(crate) use split::Split;
 pub(crate) use table::Table;
-pub(crate) use threads::{Split, share_out, threads_for};
 
 /// Implements `Clone` field by field, so that `clone_from` reuses memory; a derived one does not.
 /// Fields after the semicolon are scratch space, which is not copied.
@@ -29,14 +32,3 @@ macro_rules! clone_by_field {
     };
 }
 pub(crate) use clone_by_field;
-
-use crate::values::id::Slot;
-
-/// The cell of a column that grows only as far as it is written, filled with `vacant`.
-#[inline]
-pub(crate) fn reach<T>(column: &mut Vec<T>, slot: Slot, vacant: impl FnMut() -> T) -> &mut T {
-    if column.len() <= slot.index() {
-        column.resize_with(slot.index() + 1, vacant);
-    }
-    &mut column[slot]
-}

@@ -1,27 +1,26 @@
 //! A column for values that few objects have.
 
-use super::{clone_by_field, reach};
-use crate::values::id::Slot;
+use super::{Moves, Row, clone_by_field, is_oversized, reach};
 
-/// A map from slots to values, which keeps the order of insertion and is free until it is used.
+/// A map from rows to values, which keeps the order of insertion and is free until it is used.
 pub(crate) struct Table<T> {
-    /// For each slot, its place in `entries`, or `VACANT`.
+    /// For each row, its place in `entries`, or `VACANT`.
     places: Vec<u32>,
-    /// Removal leaves a hole, until half are holes.
-    entries: Vec<(Slot, Option<T>)>,
-    holes: usize,
+    /// Removal leaves `None`, until half are that.
+    entries: Vec<(Row, Option<T>)>,
+    removed: usize,
 }
 
 const VACANT: u32 = u32::MAX;
 
-clone_by_field!(Table<T> { places, entries, holes });
+clone_by_field!(Table<T> { places, entries, removed });
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
         Self {
             places: Vec::new(),
             entries: Vec::new(),
-            holes: 0,
+            removed: 0,
         }
     }
 }
@@ -29,59 +28,74 @@ impl<T> Default for Table<T> {
 impl<T> Table<T> {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.len() == self.holes
+        self.entries.len() == self.removed
     }
 
     #[inline]
-    pub fn get(&self, slot: Slot) -> Option<&T> {
+    pub fn get(&self, row: Row) -> Option<&T> {
         self.entries
-            .get(*self.places.get(slot.index())? as usize)?
+            .get(*self.places.get(row.index())? as usize)?
             .1
             .as_ref()
     }
 
     #[inline]
-    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut T> {
+    pub fn get_mut(&mut self, row: Row) -> Option<&mut T> {
         self.entries
-            .get_mut(*self.places.get(slot.index())? as usize)?
+            .get_mut(*self.places.get(row.index())? as usize)?
             .1
             .as_mut()
     }
 
-    pub fn insert(&mut self, slot: Slot, value: T) {
-        match reach(&mut self.places, slot, || VACANT) {
+    pub fn insert(&mut self, row: Row, value: T) {
+        match reach(&mut self.places, row, || VACANT) {
             place @ &mut VACANT => {
                 *place = self.entries.len() as u32;
-                self.entries.push((slot, Some(value)));
+                self.entries.push((row, Some(value)));
             }
             place => self.entries[*place as usize].1 = Some(value),
         }
     }
 
     #[inline]
-    pub fn remove(&mut self, slot: Slot) -> Option<T> {
-        self.get(slot)?;
-        let place = std::mem::replace(&mut self.places[slot], VACANT);
+    pub fn remove(&mut self, row: Row) -> Option<T> {
+        self.get(row)?;
+        let place = std::mem::replace(&mut self.places[row], VACANT);
         let value = self.entries[place as usize].1.take();
-        self.holes += 1;
-        if self.holes * 2 > self.entries.len() {
-            self.close_holes();
+        self.removed += 1;
+        if self.removed * 2 > self.entries.len() {
+            self.drop_removed();
         }
         value
     }
 
-    fn close_holes(&mut self) {
+    fn drop_removed(&mut self) {
         self.entries.retain(|(_, value)| value.is_some());
-        self.holes = 0;
-        for (place, (slot, _)) in self.entries.iter().enumerate() {
-            self.places[*slot] = place as u32;
+        self.removed = 0;
+        for (place, (row, _)) in self.entries.iter().enumerate() {
+            self.places[*row] = place as u32;
+        }
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        moves.apply(&mut self.places, || VACANT);
+        if !self.is_empty() {
+            for &(_, row) in &moves.steps {
+                let place = self.places.get(row.index()).copied().unwrap_or(VACANT);
+                if let Some(entry) = self.entries.get_mut(place as usize) {
+                    entry.0 = row;
+                }
+            }
+        }
+        if is_oversized(self.entries.capacity(), self.entries.len()) {
+            self.entries.shrink_to_fit();
         }
     }
 
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &T)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Row, &T)> {
         self.entries
             .iter()
-            .filter_map(|(slot, value)| Some((*slot, value.as_ref()?)))
+            .filter_map(|(row, value)| Some((*row, value.as_ref()?)))
     }
 }

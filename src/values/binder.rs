@@ -257,15 +257,12 @@ impl Binder {
             .chain(self.aim.as_mut().map(|aim| &mut aim.target))
     }
 
-    /// The anchor of a binder that follows all of it and has no option but the despawn policy.
+    /// The anchor of a binder that only follows it, in whichever way.
     #[inline]
-    pub(crate) fn as_simple(&self) -> Option<&Anchor> {
-        let follows_all = matches!(self.follow, Follow::TrueSize | Follow::Whole);
+    pub(crate) fn lone_anchor(&self) -> Option<&Anchor> {
         let has_options = self.aim.is_some() || self.shares_pose || self.moved_by.is_some();
         match &self.base {
-            Base::Anchor(anchor) if follows_all && !has_options && self.channels.is_default() => {
-                Some(anchor)
-            }
+            Base::Anchor(anchor) if !has_options => Some(anchor),
             _ => None,
         }
     }

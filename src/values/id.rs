@@ -1,4 +1,4 @@
-//! The names of objects: ids outside the crate, slots inside it.
+//! The names of objects.
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -71,12 +71,12 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// An object's row in every column. Another object may take it after a despawn.
+/// The index of an id, without its version. Another object may take it after a despawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Slot(pub u32);
 
 impl Slot {
-    /// Ends a list or stands for a missing source. It is above every real slot.
+    /// Stands for no object. It is above every real slot.
     pub const NONE: Self = Self(u32::MAX);
 
     #[inline]

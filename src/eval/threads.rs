@@ -1,21 +1,21 @@
 //! Spreading work over cores, with the feature `parallel`. Without it, these run on the caller's.
 
-/// How many threads are worth waking for about this many matrix operations.
+/// Matrix products that take about 40 µs, which is a few times what waking a thread does.
+pub(super) const WORK_FOR_A_THREAD: usize = 16_384;
+
+/// How many threads are worth waking for about this many matrix products.
 #[inline]
-pub(crate) fn threads_for(_work: usize) -> usize {
+pub(super) fn threads_for(_work: impl FnOnce() -> usize) -> usize {
     #[cfg(feature = "parallel")]
-    if _work >= 2 * WORK_PER_THREAD {
-        return rayon::current_num_threads().min(_work / WORK_PER_THREAD);
+    if let useful @ 2.. = _work() / WORK_FOR_A_THREAD {
+        return rayon::current_num_threads().min(useful);
     }
     1
 }
 
-#[cfg(feature = "parallel")]
-const WORK_PER_THREAD: usize = 16_384;
-
 /// Runs `job` on every part, on up to `threads` threads, this one among them.
 #[inline]
-pub(crate) fn share_out<T: Send>(
+pub(super) fn share_out<T: Send>(
     _threads: usize,
     parts: impl Iterator<Item = T>,
     job: impl Fn(T) + Sync,
@@ -44,26 +44,4 @@ pub(crate) fn share_out<T: Send>(
         });
     }
     parts.for_each(job);
-}
-
-/// A stretch of one or more columns, which can be cut up among threads.
-pub(crate) trait Split {
-    fn len(&self) -> usize;
-
-    /// Takes off the first `count` cells, of which there must be that many.
-    fn split_front(&mut self, count: usize) -> Self;
-}
-
-impl<T> Split for &mut [T] {
-    #[inline]
-    fn len(&self) -> usize {
-        <[T]>::len(self)
-    }
-
-    #[inline]
-    fn split_front(&mut self, count: usize) -> Self {
-        let (front, rest) = std::mem::take(self).split_at_mut(count);
-        *self = rest;
-        front
-    }
 }

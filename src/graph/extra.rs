@@ -1,19 +1,18 @@
 //! Edges beside the main one, for the few objects that have several sources.
 
-use crate::store::{clone_by_field, reach};
-use crate::values::id::Slot;
+use crate::store::{Moves, Row, clone_by_field, is_oversized, reach};
 
 const END: u32 = u32::MAX;
 
 /// Any number of edges into an object, at most one from each source. Free until it is used.
 #[derive(Default)]
-pub(crate) struct SideEdges {
+pub(crate) struct ExtraEdges {
     heads: Vec<Heads>,
     edges: Vec<Edge>,
     free: Vec<u32>,
 }
 
-clone_by_field!(SideEdges { heads, edges, free });
+clone_by_field!(ExtraEdges { heads, edges, free });
 
 #[derive(Clone, Copy)]
 struct Heads {
@@ -28,8 +27,8 @@ const NO_EDGES: Heads = Heads {
 
 #[derive(Clone, Copy)]
 struct Edge {
-    source: Slot,
-    dependent: Slot,
+    source: Row,
+    dependent: Row,
     /// Neighbours among the edges out of `source`.
     previous: u32,
     next: u32,
@@ -37,25 +36,25 @@ struct Edge {
     next_incoming: u32,
 }
 
-impl SideEdges {
+impl ExtraEdges {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.edges.len() == self.free.len()
     }
 
     #[inline]
-    fn heads(&self, slot: Slot) -> Heads {
-        self.heads.get(slot.index()).copied().unwrap_or(NO_EDGES)
+    fn heads(&self, row: Row) -> Heads {
+        self.heads.get(row.index()).copied().unwrap_or(NO_EDGES)
     }
 
     #[inline]
-    pub fn has_sources(&self, slot: Slot) -> bool {
-        self.heads(slot).incoming != END
+    pub fn has_sources(&self, row: Row) -> bool {
+        self.heads(row).incoming != END
     }
 
     #[inline]
-    pub fn has_dependents(&self, slot: Slot) -> bool {
-        self.heads(slot).outgoing != END
+    pub fn has_dependents(&self, row: Row) -> bool {
+        self.heads(row).outgoing != END
     }
 
     #[inline]
@@ -66,19 +65,19 @@ impl SideEdges {
     }
 
     #[inline]
-    pub fn sources(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.list(self.heads(slot).incoming, |edge| edge.next_incoming)
+    pub fn sources(&self, row: Row) -> impl Iterator<Item = Row> {
+        self.list(self.heads(row).incoming, |edge| edge.next_incoming)
             .map(|edge| edge.source)
     }
 
     #[inline]
-    pub fn dependents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.list(self.heads(slot).outgoing, |edge| edge.next)
+    pub fn dependents(&self, row: Row) -> impl Iterator<Item = Row> {
+        self.list(self.heads(row).outgoing, |edge| edge.next)
             .map(|edge| edge.dependent)
     }
 
     /// Replaces the edges into `dependent`. Repeats among `sources` count once.
-    pub fn set_sources(&mut self, dependent: Slot, sources: impl IntoIterator<Item = Slot>) {
+    pub fn set_sources(&mut self, dependent: Row, sources: impl IntoIterator<Item = Row>) {
         while self.has_sources(dependent) {
             let index = self.heads[dependent].incoming;
             let Edge {
@@ -124,12 +123,78 @@ impl SideEdges {
         }
     }
 
+    /// Moves an object into a hole. Every list keeps its order. Returns how many edges it has.
+    #[inline]
+    pub fn move_row(&mut self, from: Row, to: Row) -> usize {
+        let heads = self.heads(from);
+        if heads.incoming == END && heads.outgoing == END {
+            return 0;
+        }
+        self.heads[from] = NO_EDGES;
+        *reach(&mut self.heads, to, || NO_EDGES) = heads;
+        let mut edges = 0;
+        let mut index = heads.outgoing;
+        while let Some(edge) = self.edges.get_mut(index as usize) {
+            edge.source = to;
+            index = edge.next;
+            edges += 1;
+        }
+        index = heads.incoming;
+        while let Some(edge) = self.edges.get_mut(index as usize) {
+            edge.dependent = to;
+            index = edge.next_incoming;
+            edges += 1;
+        }
+        edges
+    }
+
+    pub fn rearrange(&mut self, moves: &Moves) {
+        if !self.is_empty() {
+            for &(from, to) in &moves.steps {
+                self.move_row(from, to);
+            }
+        }
+        self.cut(moves);
+    }
+
+    /// Drops the holes at the end, and the free edges if they far outnumber the rows and the others.
+    pub fn cut(&mut self, moves: &Moves) {
+        moves.cut(&mut self.heads);
+        let used = self.edges.len() - self.free.len();
+        if is_oversized(self.edges.capacity(), used.max(moves.rows)) {
+            self.drop_free_edges();
+        }
+    }
+
+    fn drop_free_edges(&mut self) {
+        let mut new_indices = vec![0; self.edges.len()];
+        for index in std::mem::take(&mut self.free) {
+            new_indices[index as usize] = END;
+        }
+        let mut kept = Vec::new();
+        for (edge, new_index) in self.edges.iter().zip(&mut new_indices) {
+            if *new_index != END {
+                *new_index = kept.len() as u32;
+                kept.push(*edge);
+            }
+        }
+        let heads = self.heads.iter_mut();
+        let heads = heads.flat_map(|heads| [&mut heads.outgoing, &mut heads.incoming]);
+        let links = kept.iter_mut();
+        let links =
+            links.flat_map(|edge| [&mut edge.previous, &mut edge.next, &mut edge.next_incoming]);
+        for index in heads.chain(links).filter(|index| **index != END) {
+            *index = new_indices[*index as usize];
+        }
+        self.edges = kept;
+    }
+
     pub fn check(&self) {
-        let slots = || (0..self.heads.len()).map(Slot::at);
-        let mut down: Vec<_> = slots()
+        let rows = || (0..self.heads.len()).map(Row::at);
+        let mut down: Vec<_> = rows()
             .flat_map(|s| self.dependents(s).map(move |d| (s, d)))
             .collect();
-        let mut up: Vec<_> = slots()
+        let mut up: Vec<_> = rows()
             .flat_map(|d| self.sources(d).map(move |s| (s, d)))
             .collect();
         down.sort_unstable();
