@@ -165,11 +165,11 @@ impl Graph {
         let of_general = general.flatten().into_iter().flat_map(move |full| {
             let anchors = full.binder.anchors();
             let anchors = anchors.filter(move |anchor| self.ids.row(anchor.object) == source);
-            let moved_by = full.moved_by.map(|(bone, _)| bone);
-            let bones = anchors.filter_map(Anchor::bone_index).chain(moved_by);
-            bones
-                .map(Some)
-                .chain(full.binder.shares_pose.then_some(None))
+            let bones = anchors.filter_map(Anchor::bone_index).map(Some);
+            let moved_by = full.moved_by.map(|(bone, _)| Some(bone));
+            let worn_on = full.binder.shares_pose.then_some(None);
+            let of_main_source = moved_by.into_iter().chain(worn_on);
+            bones.chain(of_main_source.filter(move |_| self.tree.source(row) == Some(source)))
         });
         operation.bone().map(Some).into_iter().chain(of_general)
     }
