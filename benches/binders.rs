@@ -29,17 +29,38 @@ impl Attribute for Heat {
 
 type Make = fn([ObjectId; 3]) -> Binder;
 
+/// The targets, in plain binders.
+const NEARLY_PLAIN: f64 = 1.5;
+const WAY_TO_FOLLOW: f64 = 4.0;
+const AIM_OR_BLEND: f64 = 8.0;
+const BLEND_OF_THREE: f64 = 15.0;
+/// The target for an inherited value, in flags workloads.
+const INHERITED: f64 = 3.0;
+
+/// A rig in centimetres, with few bones, so that the time is that of the binders.
+fn arm() -> Skeleton {
+    let centimetres = Transform::from_scale(Vec3::splat(0.01));
+    Skeleton::builder()
+        .bone("root", None, centimetres)
+        .bone("hand", Some("root"), Transform::from_xyz(50.0, 140.0, 0.0))
+        .build()
+        .unwrap()
+}
+
 /// `count` objects on one binder each, in groups of 97 that share three sources. A frame moves the
 /// sources, and with `dense` also writes every object's own transform.
 fn bound(count: usize, make: Make, dense: bool) -> impl FnMut() -> f64 {
     let (rng, mut scene) = (&mut Rng::with_seed(1), Scene::new());
     let ids = spawn(&mut scene, rng, count);
+    let arm = arm();
     for group in ids.chunks(100) {
-        group[3..].iter().for_each(|&id| {
-            scene
-                .bind(id, make([group[0], group[1], group[2]]), Place::KeepLocal)
-                .unwrap()
-        });
+        let binder = make([group[0], group[1], group[2]]);
+        if binder.anchors().any(|anchor| anchor.bone.is_some()) {
+            scene.set_skeleton(group[0], &arm).unwrap();
+        }
+        for &id in &group[3..] {
+            scene.bind(id, binder.clone(), Place::KeepLocal).unwrap();
+        }
     }
     let written = if dense {
         ids
@@ -120,15 +141,9 @@ fn dressed(count: usize, shares: bool) -> impl FnMut() -> f64 {
     }
 }
 
-fn row(name: &str, limit: f64, ratios: &[f64]) {
-    println!(
-        "| {name} | {} |",
-        ratios
-            .iter()
-            .map(|&ratio| against(ratio, limit))
-            .collect::<Vec<_>>()
-            .join(" | ")
-    );
+fn row(name: &str, limit: f64, ratios: [f64; 2]) {
+    let cells = ratios.map(|ratio| against(ratio, limit));
+    println!("| {name} | {} |", cells.join(" | "));
 }
 
 fn ratio(mut base: impl FnMut() -> f64, mut other: impl FnMut() -> f64) -> f64 {
@@ -136,55 +151,92 @@ fn ratio(mut base: impl FnMut() -> f64, mut other: impl FnMut() -> f64) -> f64 {
     other / base
 }
 
-fn main() {
-    const SIZES: [usize; 2] = [1000, 100_000];
-    let plain: Make = |[a, ..]| Binder::to(a);
-    let binders: [(&str, f64, Make); 9] = [
-        ("rigid", f64::MAX, |[a, ..]| {
-            Binder::to(a).follow(Follow::Rigid)
-        }),
-        ("owner's scale", f64::MAX, |[a, ..]| {
-            Binder::to(a).follow(Follow::OwnerScale)
-        }),
-        ("heading", f64::MAX, |[a, ..]| {
-            Binder::to(a).follow(Follow::Heading)
-        }),
-        ("position", f64::MAX, |[a, ..]| {
-            Binder::to(a).follow(Follow::Position)
-        }),
-        ("blend of two", 8.0, |[a, b, _]| {
-            Binder::blend([BlendSource::new(a, 0.3), BlendSource::new(b, 0.7)])
-        }),
-        ("blend of three", f64::MAX, |all| {
-            Binder::blend(all.map(|id| BlendSource::new(id, 1.0)))
-        }),
-        ("aim", 8.0, |[a, b, _]| Binder::to(a).aim(Aim::at(b))),
-        ("aim with an up", 8.0, |[a, b, _]| {
-            Binder::to(a).aim(Aim::at(b).up(Vec3::Y))
-        }),
-        ("custom, two anchors", f64::MAX, |[a, b, _]| {
-            Binder::custom(Midpoint, [a, b])
-        }),
-    ];
-    println!(
-        "| Binder, in plain binders | 1,000, all written | 100,000, all written | 1,000, sources written | 100,000, sources written |\n|---|--:|--:|--:|--:|"
-    );
-    for (name, limit, make) in binders {
-        row(
-            name,
-            limit,
-            [true, false]
-                .map(|dense| {
-                    SIZES.map(|count| ratio(bound(count, plain, dense), bound(count, make, dense)))
-                })
-                .as_flattened(),
-        );
-    }
+const SIZES: [usize; 2] = [1000, 100_000];
 
+/// Each with its limit when all is written, and when only the sources are.
+const BINDERS: &[(&str, [f64; 2], Make)] = &[
+    ("on a bone", [NEARLY_PLAIN; 2], |[a, ..]| {
+        Binder::to(a).bone("hand")
+    }),
+    ("on a bone, with its unit", [NEARLY_PLAIN; 2], |[a, ..]| {
+        Binder::to(a).bone("hand").follow(Follow::Whole)
+    }),
+    ("carrying the material too", [NEARLY_PLAIN; 2], |[a, ..]| {
+        Binder::to(a).also(Channels::of::<Material>())
+    }),
+    ("carrying no visibility", [NEARLY_PLAIN; 2], |[a, ..]| {
+        Binder::to(a).except(Flags::VISIBLE)
+    }),
+    (
+        "carrying only the transform",
+        [NEARLY_PLAIN; 2],
+        |[a, ..]| Binder::to(a).only(Channels::NONE),
+    ),
+    ("rigid", [NO_TARGET, WAY_TO_FOLLOW], |[a, ..]| {
+        Binder::to(a).follow(Follow::Rigid)
+    }),
+    ("owner's scale", [NO_TARGET, WAY_TO_FOLLOW], |[a, ..]| {
+        Binder::to(a).follow(Follow::OwnerScale)
+    }),
+    ("heading", [NO_TARGET, WAY_TO_FOLLOW], |[a, ..]| {
+        Binder::to(a).follow(Follow::Heading)
+    }),
+    ("position", [NO_TARGET, WAY_TO_FOLLOW], |[a, ..]| {
+        Binder::to(a).follow(Follow::Position)
+    }),
+    ("blend of two", [AIM_OR_BLEND; 2], |[a, b, _]| {
+        Binder::blend([BlendSource::new(a, 0.3), BlendSource::new(b, 0.7)])
+    }),
+    ("blend of three", [BLEND_OF_THREE; 2], |all| {
+        Binder::blend(all.map(|id| BlendSource::new(id, 1.0)))
+    }),
+    ("aim", [AIM_OR_BLEND; 2], |[a, b, _]| {
+        Binder::to(a).aim(Aim::at(b))
+    }),
+    ("aim with the world's up", [AIM_OR_BLEND; 2], |[a, b, _]| {
+        Binder::to(a).aim(Aim::at(b).up(Vec3::Y))
+    }),
+    (
+        "aim by the shortest turn",
+        [AIM_OR_BLEND; 2],
+        |[a, b, _]| Binder::to(a).aim(Aim::at(b).shortest_turn()),
+    ),
+    ("custom, two anchors", [NO_TARGET; 2], |[a, b, _]| {
+        Binder::custom(Midpoint, [a, b])
+    }),
+];
+
+fn print_binders() {
+    println!(
+        "| Binder, in plain binders | 1,000, all written | 100,000, all written \
+         | 1,000, sources written | 100,000, sources written | Target |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|");
+    let plain: Make = |[a, ..]| Binder::to(a);
+    for &(name, limits, make) in BINDERS {
+        let mut cells = Vec::new();
+        for (dense, limit) in [true, false].into_iter().zip(limits) {
+            for count in SIZES {
+                let ratio = ratio(bound(count, plain, dense), bound(count, make, dense));
+                cells.push(against(ratio, limit));
+            }
+        }
+        let target = match limits {
+            [_, NO_TARGET] => "-".into(),
+            [NO_TARGET, limit] => format!("{limit}, sources written"),
+            [_, limit] => limit.to_string(),
+        };
+        println!("| {name} | {} | {target} |", cells.join(" | "));
+    }
+}
+
+fn print_inherited() {
     type Set = fn(&mut Scene, ObjectId, f32) -> Result<()>;
     let flags: Set = |scene, id, value| scene.set_flags(id, Flags::VISIBLE, value > 0.0);
     let distance: Set = |scene, id, value| scene.set_attribute(id, ViewDistance::FromEach(value));
-    let attributes: [(&str, Channels, Set, bool); 6] = [
+    let tint: Set = |scene, id, value| scene.set_attribute(id, Tint::opacity(value));
+    let attributes: [(&str, Channels, Set, bool); 8] = [
+        ("tint", Channels::NONE, tint, false),
         ("view distance", Channels::NONE, distance, false),
         (
             "clip rectangle",
@@ -226,26 +278,34 @@ fn main() {
             distance,
             true,
         ),
+        (
+            "tint, by channel binders",
+            Channels::of::<Tint>(),
+            tint,
+            true,
+        ),
     ];
     println!("\n| Inherited value, in flags workloads | 1,000 | 100,000 |\n|---|--:|--:|");
     for (name, carried, set, by_channel) in attributes {
-        row(
-            name,
-            3.0,
-            &SIZES.map(|count| {
-                ratio(
-                    inherited(count, &Channels::NONE, flags, false),
-                    inherited(count, &carried, set, by_channel),
-                )
-            }),
-        );
+        let ratios = SIZES.map(|count| {
+            ratio(
+                inherited(count, &Channels::NONE, flags, false),
+                inherited(count, &carried, set, by_channel),
+            )
+        });
+        row(name, INHERITED, ratios);
     }
-    println!(
-        "\n| Clothing, in frames that pose it by hand | 1,000 bones | 100,000 bones |\n|---|--:|--:|"
-    );
-    row(
-        "shared pose",
-        f64::MAX,
-        &SIZES.map(|count| ratio(dressed(count, false), dressed(count, true))),
-    );
+}
+
+fn print_clothing() {
+    println!("\n| Clothing, in frames that pose it by hand | 1,000 bones | 100,000 bones |");
+    println!("|---|--:|--:|");
+    let ratios = SIZES.map(|count| ratio(dressed(count, false), dressed(count, true)));
+    row("shared pose", NO_TARGET, ratios);
+}
+
+fn main() {
+    print_binders();
+    print_inherited();
+    print_clothing();
 }

@@ -33,6 +33,8 @@ struct Stage {
     matrices: Vec<Affine3A>,
     skeleton: Skeleton,
     skin: Skin,
+    /// It has read the scene's last update.
+    reader: ChangeReader,
 }
 
 fn stage(shape: &str, count: usize) -> Result<Stage> {
@@ -65,9 +67,10 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
     if SHAPES[..3].contains(&shape) {
         plant(&mut scene, &mut rng, &ids);
     }
-    ids.iter()
-        .step_by(100)
-        .try_for_each(|&id| scene.set_attribute(id, ViewDistance::FromEach(9.0)))?;
+    for &id in ids.iter().step_by(TREE) {
+        scene.set_attribute(id, ViewDistance::FromEach(9.0))?;
+        scene.set_attribute(id, ClipRect(Rect::from_xywh(0.0, 0.0, 9.0, 9.0)))?;
+    }
     let pose = transforms(&mut rng, 64);
     let bones = (0..64usize).fold(Skeleton::builder(), |all, bone| {
         all.bone_by_index(
@@ -81,8 +84,10 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
         spawn(&mut scene, &mut rng, count / 100),
         spawn(&mut scene, &mut rng, count / 100),
     );
+    let skin = Skin::new(&skeleton, (0..64).map(|bone| (bone, Affine3A::IDENTITY)))?;
     for (&character, &blended) in characters.iter().zip(&blends) {
         scene.set_skeleton(character, &skeleton)?;
+        scene.set_skin(character, Some(&skin))?;
         scene.bind(
             character,
             Binder::to(ids[rng.usize(..count)]),
@@ -91,10 +96,7 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
         scene.bind(blended, blend(character, ids[0]), Place::Snap)?;
     }
     scene.update();
-    let (matrices, skin) = (
-        pose.iter().map(|&bone| bone.into()).collect(),
-        Skin::new(&skeleton, (0..64).map(|bone| (bone, Affine3A::IDENTITY)))?,
-    );
+    let matrices = pose.iter().map(|&bone| bone.into()).collect();
     Ok(Stage {
         scene,
         rng,
@@ -105,6 +107,7 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
         matrices,
         skeleton,
         skin,
+        reader: ChangeReader::new(),
     })
 }
 
@@ -137,6 +140,10 @@ const CALLS: &[(&str, Call)] = &[
             s.scene.attribute::<ViewDistance>(p.late)?,
         )))
     }),
+    ("`local_transform`", |s, p| {
+        sink(s.scene.local_transform(p.late))
+    }),
+    ("`clip`", |s, p| sink(s.scene.clip(p.late))),
     ("`flag_supplier`", |s, p| {
         sink(s.scene.flag_supplier(p.late, Flags::VISIBLE))
     }),
@@ -151,12 +158,22 @@ const CALLS: &[(&str, Call)] = &[
     ("`dependents_on`", |s, p| {
         drain(s.scene.dependents_on(p.character, "bone 9"))
     }),
+    ("`dependents_below`", |s, p| {
+        drain(s.scene.dependents_below(p.character, "bone 9"))
+    }),
+    ("`all_dependents_below`", |s, p| {
+        drain(s.scene.all_dependents_below(p.character, "bone 9"))
+    }),
     ("`sources`, `binder`", |s, p| {
         drain(s.scene.sources(p.late)).and(sink(s.scene.binder(p.late)))
     }),
     ("`bone_world`, by name", |s, p| {
         sink(s.scene.bone_world(p.character, "bone 40"))
     }),
+    ("`bone_transform`, by name", |s, p| {
+        sink(s.scene.bone_transform(p.character, "bone 40"))
+    }),
+    ("`pose`", |s, p| drain(s.scene.pose(p.character))),
     ("`bone_worlds`", |s, p| {
         drain(s.scene.bone_worlds(p.character))
     }),
@@ -175,6 +192,14 @@ const CALLS: &[(&str, Call)] = &[
             .set_local(p.late, s.pose[0])
             .map(|()| _ = s.scene.update())
     }),
+    (
+        "`set_local`, `update`, then `ChangeReader::read`",
+        |s, p| {
+            s.scene.set_local(p.late, s.pose[0])?;
+            s.scene.update();
+            drain(Ok(s.reader.read(&s.scene).moved()))
+        },
+    ),
     ("`hide`, then `flags`", |s, p| {
         s.scene.hide(p.early).and(sink(s.scene.flags(p.late)))
     }),
@@ -185,6 +210,14 @@ const CALLS: &[(&str, Call)] = &[
     }),
     ("`set_drawable`", |s, p| {
         s.scene.set_drawable(p.late, Drawable::new(Handle(0)))
+    }),
+    ("`set_skin`, then `skin`", |s, p| {
+        s.scene.set_skin(p.character, Some(&s.skin))?;
+        sink(s.scene.skin(p.character))
+    }),
+    ("`set_pose`, `update`, then `skinned`", |s, p| {
+        s.scene.set_pose(p.character, &s.pose)?;
+        drain(Ok(s.scene.update().skinned()))
     }),
     ("`set_pose`", |s, p| s.scene.set_pose(p.character, &s.pose)),
     ("`set_model_pose`", |s, p| {
@@ -220,6 +253,10 @@ const CALLS: &[(&str, Call)] = &[
             Place::Snap,
         )
     }),
+    ("`bind` with `moved_by`", |s, p| {
+        let binder = Binder::to(p.character).bone("bone 19").moved_by("bone 40");
+        s.scene.bind(p.blend, binder, Place::Snap)
+    }),
     ("`unbind`", |s, p| s.scene.unbind(p.late)),
     ("`spawn`", |s, _| sink(s.scene.spawn(s.pose[0]))),
     ("`despawn`", |s, p| sink(s.scene.despawn(p.late))),
@@ -240,6 +277,9 @@ const WHOLE: &[(&str, Call)] = &[
         sink(Ok(petgraph::algo::toposort(s.scene.graph(), None)))
     }),
     ("`to_dot`", |s, _| sink(Ok(s.scene.to_dot(|id| id)))),
+    ("a new `ChangeReader`'s `read`", |s, _| {
+        drain(Ok(ChangeReader::new().read(&s.scene).spawned()))
+    }),
     ("`clone`", |s, _| sink(Ok(s.scene.clone()))),
 ];
 
@@ -264,6 +304,7 @@ fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
     let runs = [(); 3].map(|()| {
         stage.scene.clone_from(built);
         stage.scene.update();
+        stage.reader.read(&stage.scene);
         let (start, mut calls) = (Instant::now(), 0usize);
         while calls < picks.len() && !(calls.is_power_of_two() && start.elapsed().as_millis() > 20)
         {
@@ -276,10 +317,7 @@ fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
 }
 
 fn main() {
-    let wanted: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|argument| !argument.starts_with("--"))
-        .collect();
+    let wanted = arguments();
     for shape in SHAPES
         .into_iter()
         .filter(|shape| wanted.is_empty() || wanted.iter().any(|name| name == shape))

@@ -12,11 +12,7 @@ fn main() {
     println!(
         "| Model | Bones | Parts | Load, ms | Spawn, µs | Sample, ns a bone | Pose and update, ns a bone |\n|---|--:|--:|--:|--:|--:|--:|"
     );
-    for path in std::env::args()
-        .skip(1)
-        .filter(|argument| !argument.starts_with("--"))
-        .map(std::path::PathBuf::from)
-    {
+    for path in arguments().into_iter().map(std::path::PathBuf::from) {
         let model = Model::load(&path).unwrap_or_else(|error| panic!("{error}"));
         let crowd = |scene: &mut Scene| {
             (0..CROWD)

@@ -25,11 +25,22 @@ pub fn medians<const N: usize>(mut jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; 
             times.extend((0..3).map(|_| job()));
         }
     }
-    times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
+    times.map(median)
 }
+
+pub fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// The arguments, without the options that Cargo adds.
+pub fn arguments() -> Vec<String> {
+    let all = std::env::args().skip(1);
+    all.filter(|argument| !argument.starts_with("--")).collect()
+}
+
+/// The limit of a ratio that has no target.
+pub const NO_TARGET: f64 = f64::INFINITY;
 
 /// A ratio, marked if it is above its limit.
 pub fn against(ratio: f64, limit: f64) -> String {
@@ -61,10 +72,13 @@ pub fn spawn(scene: &mut Scene, rng: &mut Rng, count: usize) -> Vec<ObjectId> {
         .collect()
 }
 
-/// Binds `ids` into random trees of 100.
+/// The objects in each tree of a forest.
+pub const TREE: usize = 100;
+
+/// Binds `ids` into random trees.
 pub fn plant(scene: &mut Scene, rng: &mut Rng, ids: &[ObjectId]) {
     for (tree, node) in ids
-        .chunks(100)
+        .chunks(TREE)
         .flat_map(|tree| (1..tree.len()).map(move |node| (tree, node)))
     {
         scene

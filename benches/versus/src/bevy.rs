@@ -127,12 +127,7 @@ impl Bevy {
             .iter()
             .filter_map(|&node| Some((node, layout.parents[node]?)))
         {
-            for parent in layout
-                .worn
-                .then_some(node / 100 * 100)
-                .into_iter()
-                .chain([parent])
-            {
+            for parent in layout.parents_in_turn(parent) {
                 if world.get(entities[node]) != Some(&ChildOf(entities[parent])) {
                     world
                         .entity_mut(entities[node])
@@ -179,6 +174,22 @@ impl Bevy {
             ..
         } = self;
         match frame {
+            Frame::Play(play) => {
+                for (prop, parent, local) in &play.props {
+                    world.despawn(entities[*prop]);
+                    let bundle = (convert(local), ChildOf(entities[*parent]));
+                    entities[*prop] = world.spawn(bundle).id();
+                }
+                for &(node, parent) in &play.moves {
+                    world
+                        .entity_mut(entities[node])
+                        .insert(ChildOf(entities[parent]));
+                }
+                let mut query = self.transforms.query_mut(world);
+                for (root, local) in &play.roots {
+                    *query.get_mut(entities[*root]).unwrap() = convert(local);
+                }
+            }
             Frame::Write(_, inputs) | Frame::WriteAndRead(_, inputs) | Frame::Pose(inputs) => {
                 let mut query = self.transforms.query_mut(world);
                 handles

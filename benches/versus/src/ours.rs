@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bindery::{Anchor, Binder, Flags, ObjectId, Place, Result, Scene, Skeleton, Transform};
 
-use crate::workloads::{BONES, FIRST_PROP, Frame, Layout, STRIDE, humanoid};
+use crate::workloads::{BONES, FIRST_PROP, Frame, Layout, Play, STRIDE, humanoid};
 use crate::{Contender, timed, weigh};
 
 pub struct Ours {
@@ -13,10 +13,43 @@ pub struct Ours {
     /// By node. A bone has its character's.
     ids: Vec<ObjectId>,
     is_crowd: bool,
+    single_calls: bool,
+    /// The name of each bone, if bones are to be found by name.
+    names: Option<Vec<String>>,
     leaves: Vec<ObjectId>,
     /// The handles that a frame writes to.
     handles: Vec<ObjectId>,
     listed: usize,
+}
+
+/// As long as the names in real rigs, and with as long a start in common.
+fn bone_name(bone: usize) -> String {
+    format!("mixamorig:Joint{bone}")
+}
+
+/// The time of some writes and the update after them.
+fn frame_of(scene: &mut Scene, write: impl FnOnce(&mut Scene) -> Result<()>) -> Result<Duration> {
+    let mut result = Ok(());
+    let time = timed(|| {
+        result = write(scene);
+        black_box(scene.update());
+    });
+    result.map(|()| time)
+}
+
+fn play(scene: &mut Scene, ids: &mut [ObjectId], frame: &Play) -> Result<()> {
+    for &(prop, parent, local) in &frame.props {
+        scene.despawn(ids[prop])?;
+        ids[prop] = scene.spawn(local)?;
+        scene.bind(ids[prop], Binder::to(ids[parent]), Place::KeepLocal)?;
+    }
+    for &(node, parent) in &frame.moves {
+        scene.bind(ids[node], Binder::to(ids[parent]), Place::KeepLocal)?;
+    }
+    for &(root, local) in &frame.roots {
+        scene.set_local(ids[root], local)?;
+    }
+    Ok(())
 }
 
 impl Ours {
@@ -29,6 +62,8 @@ impl Ours {
             scene,
             ids,
             is_crowd: layout.is_crowd,
+            single_calls: layout.single_calls,
+            names: layout.by_name.then(|| (0..BONES).map(bone_name).collect()),
             leaves: Vec::new(),
             handles: Vec::new(),
             listed: 0,
@@ -44,11 +79,10 @@ impl Ours {
                 .iter()
                 .try_for_each(|&node| ours.scene.despawn(old[node]).map(drop))?;
         }
-        let bones = humanoid()
-            .into_iter()
-            .fold(Skeleton::builder(), |all, parent| {
-                all.bone_by_index("", parent, Transform::IDENTITY)
-            });
+        let mut bones = Skeleton::builder();
+        for (bone, parent) in humanoid().into_iter().enumerate() {
+            bones = bones.bone_by_index(bone_name(bone), parent, Transform::IDENTITY);
+        }
         let skeleton = bones.build()?;
         let objects: Vec<_> = layout
             .spawn_order
@@ -70,12 +104,7 @@ impl Ours {
             .iter()
             .filter_map(|&node| Some((node, layout.parents[node]?)))
         {
-            for parent in layout
-                .worn
-                .then_some(node / 100 * 100)
-                .into_iter()
-                .chain([parent])
-            {
+            for parent in layout.parents_in_turn(parent) {
                 ours.scene
                     .bind(ours.ids[node], ours.binder(parent), Place::KeepLocal)?;
             }
@@ -97,60 +126,85 @@ impl Ours {
         })
     }
 
+    fn write(&mut self, nodes: &[usize], inputs: &[Transform]) -> Result<Duration> {
+        let Self {
+            scene,
+            ids,
+            handles,
+            ..
+        } = self;
+        handles.clear();
+        handles.extend(nodes.iter().map(|&node| ids[node]));
+        if !self.single_calls {
+            return frame_of(scene, |scene| scene.set_locals(handles, inputs));
+        }
+        frame_of(scene, |scene| {
+            let mut writes = handles.iter().zip(inputs);
+            writes.try_for_each(|(&id, &local)| scene.set_local(id, local))
+        })
+    }
+
+    fn pose(&mut self, poses: &[[Transform; BONES]]) -> Result<Duration> {
+        let Self {
+            scene,
+            ids,
+            handles,
+            ..
+        } = self;
+        handles.clear();
+        handles.extend(ids[..FIRST_PROP].iter().step_by(STRIDE));
+        if !self.single_calls {
+            return frame_of(scene, |scene| scene.set_poses(handles, poses));
+        }
+        frame_of(scene, |scene| {
+            let mut writes = handles.iter().zip(poses);
+            writes.try_for_each(|(&id, pose)| scene.set_pose(id, pose))
+        })
+    }
+
+    fn rebind(&mut self, moves: &[(usize, usize)]) -> Result<Duration> {
+        let moves: Vec<_> = moves
+            .iter()
+            .map(|&(prop, bone)| (self.ids[prop], self.ids[bone], bone % STRIDE - 1))
+            .collect();
+        match &self.names {
+            Some(names) => frame_of(&mut self.scene, |scene| {
+                moves.iter().try_for_each(|&(prop, owner, bone)| {
+                    let name = names[bone].as_str();
+                    scene.bind(prop, Binder::to(owner).bone(name), Place::KeepLocal)
+                })
+            }),
+            None => frame_of(&mut self.scene, |scene| {
+                moves.iter().try_for_each(|&(prop, owner, bone)| {
+                    scene.bind(prop, Binder::to(owner).bone(bone), Place::KeepLocal)
+                })
+            }),
+        }
+    }
+
     fn run(&mut self, frame: &Frame) -> Result<Duration> {
         let Self {
             scene,
             ids,
             leaves,
-            handles,
             listed,
             ..
         } = self;
-        handles.clear();
-        let mut result = Ok(());
-        let mut frame_of = |scene: &mut Scene, write: &mut dyn FnMut(&mut Scene) -> Result<()>| {
-            timed(|| {
-                result = write(scene);
-                black_box(scene.update());
-            })
-        };
-        let time = match frame {
-            Frame::Write(nodes, inputs) | Frame::WriteAndRead(nodes, inputs) => {
-                handles.extend(nodes.iter().map(|&node| ids[node]));
-                let read = if let Frame::WriteAndRead(..) = frame {
-                    &handles[..]
-                } else {
-                    &[]
-                };
-                let writing = frame_of(scene, &mut |scene| scene.set_locals(handles, inputs));
-                if read.is_empty() {
-                    writing
-                } else {
-                    writing
-                        + timed(|| {
-                            read.iter()
-                                .for_each(|&id| _ = black_box(scene.world(id).unwrap()))
-                        })
-                }
+        match frame {
+            Frame::Play(frame) => frame_of(scene, |scene| play(scene, ids, frame)),
+            Frame::Write(nodes, inputs) => self.write(nodes, inputs),
+            Frame::WriteAndRead(nodes, inputs) => {
+                let writing = self.write(nodes, inputs)?;
+                let reading = timed(|| {
+                    for &id in &self.handles {
+                        black_box(self.scene.world(id).unwrap());
+                    }
+                });
+                Ok(writing + reading)
             }
-            Frame::Pose(inputs) => {
-                handles.extend(ids[..FIRST_PROP].iter().step_by(STRIDE));
-                frame_of(scene, &mut |scene| {
-                    scene.set_poses(handles, inputs.as_chunks::<BONES>().0)
-                })
-            }
-            Frame::Rebind(moves) => {
-                let moves: Vec<_> = moves
-                    .iter()
-                    .map(|&(prop, bone)| (ids[prop], ids[bone], bone % STRIDE - 1))
-                    .collect();
-                frame_of(scene, &mut |scene| {
-                    moves.iter().try_for_each(|&(prop, owner, bone)| {
-                        scene.bind(prop, Binder::to(owner).bone(bone), Place::KeepLocal)
-                    })
-                })
-            }
-            Frame::Show(roots) => frame_of(scene, &mut |scene| {
+            Frame::Pose(inputs) => self.pose(inputs.as_chunks().0),
+            Frame::Rebind(moves) => self.rebind(moves),
+            Frame::Show(roots) => frame_of(scene, |scene| {
                 roots.iter().try_for_each(|&(root, shown)| {
                     if shown {
                         scene.show(ids[root])
@@ -159,7 +213,7 @@ impl Ours {
                     }
                 })
             }),
-            Frame::Churn(new) => frame_of(scene, &mut |scene| {
+            Frame::Churn(new) => frame_of(scene, |scene| {
                 leaves
                     .drain(..)
                     .try_for_each(|leaf| scene.despawn(leaf).map(drop))?;
@@ -175,11 +229,11 @@ impl Ours {
                     .iter()
                     .try_for_each(|&id| scene.bind(id, Binder::to(ids[0]), Place::KeepLocal))?;
                 scene.update();
-                frame_of(scene, &mut |scene| {
+                frame_of(scene, |scene| {
                     nodes.iter().try_for_each(|&node| scene.unbind(ids[node]))
                 })
             }
-            Frame::ListDependents(roots) => timed(|| {
+            Frame::ListDependents(roots) => Ok(timed(|| {
                 *listed = roots
                     .iter()
                     .map(|&root| {
@@ -190,9 +244,8 @@ impl Ours {
                             .fold(0, |count, _| count + 1)
                     })
                     .sum();
-            }),
-        };
-        result.map(|()| time)
+            })),
+        }
     }
 
     /// All that it holds besides the scene.

@@ -19,6 +19,8 @@ pub struct Plain {
     /// The nodes of the layout. Churned leaves follow them.
     count: usize,
     listed: usize,
+    /// Whether play has put parents after their children, so that `worlds` is of no use.
+    is_out_of_order: bool,
 }
 
 fn affine(transform: &Transform) -> Affine3A {
@@ -49,6 +51,7 @@ impl Plain {
             visible: vec![true; count],
             count,
             listed: 0,
+            is_out_of_order: false,
         };
         plain.propagate();
         plain
@@ -63,8 +66,29 @@ impl Plain {
         }
     }
 
+    fn world(&self, node: usize) -> Affine3A {
+        match self.parents[node] {
+            _ if !self.is_out_of_order => self.worlds[node],
+            ROOT => self.locals[node],
+            parent => self.world(parent as usize) * self.locals[node],
+        }
+    }
+
     fn write(&mut self, frame: &Frame) {
         match frame {
+            Frame::Play(play) => {
+                for (prop, parent, local) in &play.props {
+                    self.parents[*prop] = *parent as u32;
+                    self.locals[*prop] = affine(local);
+                }
+                for &(node, parent) in &play.moves {
+                    self.parents[node] = parent as u32;
+                }
+                for (root, local) in &play.roots {
+                    self.locals[*root] = affine(local);
+                }
+                self.is_out_of_order = true;
+            }
             Frame::Write(nodes, inputs) | Frame::WriteAndRead(nodes, inputs) => {
                 nodes
                     .iter()
@@ -115,6 +139,11 @@ impl Contender for Plain {
                             .is_none_or(|&visible| visible);
                 }
             }),
+            // It cannot keep its order, so it only gives the checksum.
+            Frame::Play(_) => {
+                self.write(frame);
+                Duration::ZERO
+            }
             // It has no lists to walk, so it only gives the count that the others must reach.
             Frame::ListDependents(_) => {
                 self.listed = self
@@ -150,7 +179,7 @@ impl Contender for Plain {
             .filter(|(_, visible)| **visible)
             .map(|(node, _)| node);
         [
-            weigh(self.worlds.iter().copied()),
+            weigh((0..self.parents.len()).map(|node| self.world(node))),
             (shown.sum::<usize>() + self.listed) as f64,
         ]
     }
