@@ -26,6 +26,9 @@ impl CustomBinder for Beam {
 struct Team(&'static str);
 
 impl Attribute for Team {
+    // So a prefab can copy it without the type being registered.
+    const MAY_HOLD_IDS: bool = false;
+
     fn resolve(&self, _inherited: &Self) -> Resolved<Self> {
         Resolved::Inherited
     }

@@ -1,7 +1,9 @@
-//! Keeps a `hecs` world in step with a scene, copying only what has changed. Any engine works alike.
+//! Keeps a `hecs` world in step with a scene, copying only what has changed. Any engine works
+//! alike, and a rollback needs no code of its own.
 
-use bindery::slotmap::SecondaryMap;
-use bindery::{Binder, Changes, Flags, ObjectId, Place, Scene, Transform};
+use std::collections::HashMap;
+
+use bindery::{Binder, ChangeReader, Flags, ObjectId, Place, Scene, Transform};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -12,14 +14,16 @@ struct Object(u64);
 
 #[derive(Default)]
 struct Mirror {
+    reader: ChangeReader,
     world: hecs::World,
-    entities: SecondaryMap<ObjectId, hecs::Entity>,
+    entities: HashMap<ObjectId, hecs::Entity>,
 }
 
 impl Mirror {
-    fn apply(&mut self, changes: Changes) -> Result {
-        let scene = changes.scene();
-        for entity in changes.removed().filter_map(|id| self.entities.remove(id)) {
+    /// Call it after each update.
+    fn catch_up(&mut self, scene: &Scene) -> Result {
+        let changes = self.reader.read(scene);
+        for entity in changes.removed().filter_map(|id| self.entities.remove(&id)) {
             self.world.despawn(entity)?;
         }
         for id in changes.spawned() {
@@ -28,13 +32,13 @@ impl Mirror {
         }
         for id in changes.moved() {
             self.world.insert_one(
-                self.entities[id],
+                self.entities[&id],
                 Position(scene.world(id)?.translation.into()),
             )?;
         }
         for id in changes.spawned().chain(changes.changed()) {
             self.world.insert_one(
-                self.entities[id],
+                self.entities[&id],
                 Visible(scene.flags(id)?.contains(Flags::VISIBLE)),
             )?;
         }
@@ -62,16 +66,26 @@ fn main() -> Result {
         scene.spawn(Transform::from_xyz(0.0, 1.0, 0.0))?,
     );
     scene.bind(lamp, Binder::to(hero), Place::KeepLocal)?;
-    mirror.apply(scene.update())?;
+    scene.update();
+    mirror.catch_up(&scene)?;
     mirror.print("A hero with a lamp:");
+    let snapshot = scene.clone();
 
     scene.set_local(hero, Transform::from_xyz(5.0, 0.0, 0.0))?;
     scene.hide(hero)?;
-    mirror.apply(scene.update())?;
+    scene.update();
+    mirror.catch_up(&scene)?;
     mirror.print("The hero sneaks off:");
 
     scene.despawn(hero)?;
-    mirror.apply(scene.update())?;
-    mirror.print("The hero is despawned:");
+    scene.spawn(Transform::from_xyz(5.0, 0.0, 0.0))?;
+    scene.update();
+    mirror.catch_up(&scene)?;
+    mirror.print("The hero is despawned, and a gravestone appears:");
+
+    scene.clone_from(&snapshot);
+    scene.update();
+    mirror.catch_up(&scene)?;
+    mirror.print("A rollback brings the hero back, and takes the gravestone away:");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! A turret on a moving ship aims and fires in the same frame: no read waits for an update.
 
-use bindery::glam::{Quat, Vec3};
+use bindery::glam::Quat;
 use bindery::{Aim, Binder, Place, Result, Scene, Transform};
 
 fn main() -> Result<()> {
@@ -14,9 +14,10 @@ fn main() -> Result<()> {
         scene.spawn(at(0.0, 2.0, 5.0))?,
         scene.spawn(at(0.0, 0.0, -1.5))?,
     );
+    // The aim keeps the turret's up, so it stays square to the deck.
     scene.bind(
         turret,
-        Binder::to(ship).aim(Aim::at(enemy).up(Vec3::Y)),
+        Binder::to(ship).aim(Aim::at(enemy)),
         Place::KeepLocal,
     )?;
     scene.bind(muzzle, Binder::to(turret), Place::KeepLocal)?;
