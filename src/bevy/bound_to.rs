@@ -165,8 +165,8 @@ impl BoundTo {
         self
     }
 
-    /// Despawns the prop where it would otherwise be let go: with its source entity, or with a
-    /// blend's last source that has weight. Never with a named bone or an aim's target.
+    /// Despawns the prop with its source entity, or with the last of a blend's sources that have
+    /// weight. Never with a named bone or an aim's target.
     pub fn despawn_with_source(mut self) -> Self {
         self.rule.despawns_with_source = true;
         self

@@ -8,13 +8,20 @@ use glam::Vec3;
 use super::binders::Binders;
 use crate::skeleton::rest_scale_under;
 
-/// The scale of each entity in the frame that it got its parent, before anything animated it.
+/// The scale of each named entity in the frame that it got its parent, before anything animated it.
+/// A loader names every node of a model.
 #[derive(Default)]
 pub(super) struct RestScales {
     /// Most are not scaled, and are left out.
-    scaled: EntityHashMap<Vec3>,
+    scaled: EntityHashMap<Noted>,
     /// Those that got a parent in this frame. Their `Transform` may come after that.
     expected: Vec<Entity>,
+}
+
+struct Noted {
+    scale: Vec3,
+    /// If not, whatever is below it now came later: it holds a model, and is no part of one.
+    had_children: bool,
 }
 
 impl RestScales {
@@ -28,16 +35,29 @@ impl RestScales {
 
     /// Of the first of `bones`, each of which is a child of the next.
     pub fn of(&self, bones: &[Entity]) -> f32 {
-        let scales = bones.iter().rev().filter_map(|bone| self.scaled.get(bone));
-        scales.fold(1.0, |above, &scale| rest_scale_under(above, scale))
+        let scale_in_rig = |(steps_up, entity): (usize, &Entity)| {
+            let noted = self.scaled.get(entity)?;
+            (steps_up == 0 || noted.had_children).then_some(noted.scale)
+        };
+        let scales = bones.iter().enumerate().rev().filter_map(scale_in_rig);
+        scales.fold(1.0, rest_scale_under)
     }
 }
 
-pub(super) fn note_new_children(mut binders: ResMut<Binders>, transforms: Query<&Transform>) {
+pub(super) fn note_new_children(
+    mut binders: ResMut<Binders>,
+    nodes: Query<(&Transform, Has<Children>), With<Name>>,
+) {
     let RestScales { scaled, expected } = &mut binders.rest_scales;
     for entity in expected.drain(..) {
-        match transforms.get(entity) {
-            Ok(transform) if transform.scale != Vec3::ONE => scaled.insert(entity, transform.scale),
+        match nodes.get(entity) {
+            Ok((&Transform { scale, .. }, had_children)) if scale != Vec3::ONE => scaled.insert(
+                entity,
+                Noted {
+                    scale,
+                    had_children,
+                },
+            ),
             _ => scaled.remove(&entity),
         };
     }

@@ -6,7 +6,8 @@ use super::matrix::Matrix;
 use super::rotation::orientation_or_guess;
 use super::transform::Transform;
 
-/// A [`Transform`] or an `Affine3A`. Calls that take either are given just that.
+/// What calls such as [`Scene::set_local`](crate::Scene::set_local) take. Pass a [`Transform`] or an
+/// `Affine3A`; either converts to this.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AnyTransform {
     /// Translation, rotation and scale, which read back as they were written.

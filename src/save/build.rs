@@ -102,7 +102,7 @@ impl Document {
         let assets = self.build_assets()?;
         check_limit("objects", MAX_OBJECTS, self.objects.len())?;
         let ids: Vec<_> = self.objects.iter().map(|object| object.id.0).collect();
-        let retired = self.retired.iter().map(|id| id.0);
+        let retired = self.retired.0.iter().copied();
         // Columns reach to the highest index, so a small file must not be able to name a large one.
         let room = 2 * (ids.len() + retired.len()) + SPARE_IDS;
         let too_high = ids

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::build::Assets;
 use super::format::{self, Document};
 use super::registry::{AttributeName, Rule, Values};
+use super::retired::Retired;
 use super::spelling::Id;
 use super::version::Version;
 use crate::skeleton::sharing::Fit;
@@ -34,7 +35,7 @@ pub(super) const FOLLOWS: [(Follow, format::Follow); 6] = [
 impl Document {
     pub fn of_scene(scene: &Scene) -> Self {
         Self {
-            retired: scene.graph.ids.retired().map(Id).collect(),
+            retired: Retired(scene.graph.ids.retired().collect()),
             ..Self::of_objects(scene, scene.objects().collect()).0
         }
     }
@@ -51,7 +52,7 @@ impl Document {
             bindery: Version::PRESENT,
             skeletons: numbers.assets.skeletons.iter().map(skeleton).collect(),
             objects,
-            retired: Vec::new(),
+            retired: Retired::default(),
             outside: Vec::new(),
             skins: numbers.described_skins,
         };

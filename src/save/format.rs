@@ -7,6 +7,7 @@ use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::registry::{AttributeName, Rule, Values};
+use super::retired::Retired;
 use super::spelling::{Id, Local};
 use super::version::{Version, in_version_1, since_version_2, was_in_version_1};
 use crate::values::json::Whole;
@@ -27,9 +28,9 @@ pub(super) struct Document {
     pub skeletons: Vec<Skeleton>,
     /// Oldest first.
     pub objects: Vec<Object>,
-    /// For each index that no object has, the last id that had it.
+
     #[serde(default)]
-    pub retired: Vec<Id>,
+    pub retired: Retired,
     /// The objects that a prefab refers to and does not hold.
     #[serde(default)]
     pub outside: Vec<Id>,

@@ -112,9 +112,9 @@ fn keep_scale_and_roll(binder: &mut format::Binder) {
 
 /// A tint was a field of the material, and went only where that did. A clip was in the world; the
 /// registry reads it as such, and an edge that named it names both kinds now.
-fn keep_tints_and_clips(objects: &mut Vec<format::Object>, places: &FxHashMap<ObjectId, Slot>) {
+fn keep_tints_and_clips(objects: &mut [format::Object], places: &FxHashMap<ObjectId, Slot>) {
     let sources = |place: Slot| {
-        objects[place]
+        objects[place.index()]
             .sources()
             .filter_map(|id| places.get(&id).copied())
     };
@@ -122,7 +122,7 @@ fn keep_tints_and_clips(objects: &mut Vec<format::Object>, places: &FxHashMap<Ob
     // Edges that no tint can reach keep their defaults, and so their speed.
     let mut may_have_tint = FxHashSet::default();
     for place in order {
-        let object = &mut objects[place];
+        let object = &mut objects[place.index()];
         let is_below_tint = object.sources().any(|id| may_have_tint.contains(&id));
         if split_material(object) || is_below_tint {
             may_have_tint.insert(object.id.0);
@@ -187,9 +187,9 @@ fn split_material(object: &mut format::Object) -> bool {
 }
 
 /// Groups did not nest, so they could form a circle. One member of each now stands alone.
-fn open_circles_of_groups(objects: &mut Vec<format::Object>, places: &FxHashMap<ObjectId, Slot>) {
+fn open_circles_of_groups(objects: &mut [format::Object], places: &FxHashMap<ObjectId, Slot>) {
     let leader = |place: Slot| {
-        let leader = *places.get(&objects[place].group()?)?;
+        let leader = *places.get(&objects[place.index()].group()?)?;
         (leader != place).then_some(leader)
     };
     let mut done = FxHashSet::default();
@@ -204,7 +204,7 @@ fn open_circles_of_groups(objects: &mut Vec<format::Object>, places: &FxHashMap<
         done.insert(place);
     }
     for place in closing {
-        if let Some(drawable) = &mut objects[place].drawable {
+        if let Some(drawable) = &mut objects[place.index()].drawable {
             drawable.group = None;
         }
     }

@@ -8,6 +8,7 @@ mod ids;
 mod migrate;
 mod prefab;
 mod registry;
+mod retired;
 mod spelling;
 mod version;
 

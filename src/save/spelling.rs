@@ -38,13 +38,17 @@ impl<'de> Deserialize<'de> for Id {
         } else {
             Deserialize::deserialize(deserializer)?
         };
-        if version % 2 == 0 {
-            return Err(D::Error::custom(format!(
-                "{index}v{version} is not an id: the second number must be odd"
-            )));
-        }
-        Ok(Self(ObjectId::new(Slot(index), version)))
+        checked_id(index, version).map(Self)
     }
+}
+
+pub(super) fn checked_id<E: serde::de::Error>(index: u32, version: u32) -> Result<ObjectId, E> {
+    if version % 2 == 0 {
+        return Err(E::custom(format!(
+            "{index}v{version} is not an id: the second number must be odd"
+        )));
+    }
+    Ok(ObjectId::new(Slot(index), version))
 }
 
 /// Hexadecimal digits in text, where a 64-bit number would not survive every editor.

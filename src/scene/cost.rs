@@ -9,20 +9,20 @@ use crate::values::id::ObjectId;
 use crate::values::view_distance::ViewDistance;
 use crate::work::steps;
 
-const STEP: Transform = Transform::from_xyz(1.0, 0.0, 0.0);
+pub(super) const STEP: Transform = Transform::from_xyz(1.0, 0.0, 0.0);
 
-fn objects(scene: &mut Scene, count: usize) -> Vec<ObjectId> {
+pub(super) fn objects(scene: &mut Scene, count: usize) -> Vec<ObjectId> {
     (0..count).map(|_| scene.spawn(STEP).unwrap()).collect()
 }
 
-fn bind(scene: &mut Scene, object: ObjectId, source: ObjectId) {
+pub(super) fn bind(scene: &mut Scene, object: ObjectId, source: ObjectId) {
     scene
         .bind(object, Binder::to(source), Place::KeepLocal)
         .unwrap();
 }
 
 /// First to last, last to first, and shuffled.
-fn orders<T: Clone>(items: &[T]) -> [Vec<T>; 3] {
+pub(super) fn orders<T: Clone>(items: &[T]) -> [Vec<T>; 3] {
     let mut orders = [(); 3].map(|()| items.to_vec());
     orders[1].reverse();
     Rng::with_seed(1).shuffle(&mut orders[2]);

@@ -4,6 +4,8 @@ mod binding;
 mod changes;
 #[cfg(test)]
 mod cost;
+#[cfg(test)]
+mod cost_of_play;
 mod despawn;
 mod drawables;
 mod graph_view;

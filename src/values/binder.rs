@@ -223,8 +223,8 @@ impl Binder {
         }
     }
 
-    /// Despawns the object where it would otherwise be let go: with its source, with a blend's last
-    /// source that has weight, or with any anchor of a custom binder. Never with an aim's target.
+    /// Despawns the object with its source, with the last of a blend's sources that have weight, or
+    /// with any anchor of a custom binder. Never with an aim's target.
     #[inline]
     pub fn despawn_with_source(self) -> Self {
         Self {

@@ -344,3 +344,19 @@ fn an_arm_lists_what_is_below_it_and_a_hand_only_what_it_holds_up() {
         [sword]
     );
 }
+
+#[test]
+fn the_scale_of_what_holds_a_model_is_no_unit() {
+    let mut game = Game::new();
+    let doubled = Transform::from_scale(Vec3::splat(2.0));
+    let body = game.spawn(());
+    let named_holder = game.bone(body, "visuals", doubled);
+    game.run(1);
+    let holder = game.spawn((doubled, ChildOf(named_holder)));
+    let rig = game.bone(holder, "rig", Transform::from_scale(Vec3::splat(0.01)));
+    game.bone(rig, "hand", at(0.0, 100.0, 0.0));
+    let sword = game.spawn(BoundTo::new((body, "hand")));
+    game.run(1);
+    let expected = at(0.0, 4.0, 0.0).with_scale(Vec3::splat(4.0));
+    game.assert_world(sword, expected.compute_affine());
+}

@@ -342,3 +342,26 @@ fn a_broken_field_of_version_2_names_the_cause() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn a_retired_id_takes_two_bytes_of_text() -> Test {
+    let mut scene = Scene::new();
+    let ids = spawn::<10_000>(&mut scene);
+    for &id in ids.iter().filter(|&&id| id != ids[5000]) {
+        scene.despawn(id)?;
+    }
+    let text = scene.to_json()?;
+    assert!(text.len() < 2 * ids.len() + 1000, "{}", text.len());
+    assert_eq!(spawn::<3>(&mut Scene::from_json(text)?), spawn(&mut scene));
+
+    let with_runs = |runs| json!({"bindery": 2, "objects": [], "retired": runs}).to_string();
+    for (runs, cause) in [
+        (json!([[3, [1, 2]]]), "4v2 is not an id"),
+        (json!([[3, [1, 1]], [4, [1]]]), "two ids have the index"),
+        (json!([[u32::MAX, [1, 1]]]), "out of range"),
+        (json!([3]), "a run such as"),
+    ] {
+        assert_fails(Scene::from_json(with_runs(runs)), &[cause]);
+    }
+    Ok(())
+}

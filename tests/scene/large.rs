@@ -128,7 +128,7 @@ fn updates_give_the_bits_of_fresh_reads_in_any_spawn_order() -> Test {
 #[cfg(feature = "parallel")]
 #[test]
 fn any_number_of_threads_gives_the_same_bits() -> Test {
-    for seed in [0, 1, 3] {
+    for seed in [0, 1, 2, 3, 5] {
         let on = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)

@@ -13,6 +13,7 @@ mod large;
 mod memory;
 mod placing;
 mod properties;
+mod rows;
 #[cfg(feature = "gltf")]
 #[path = "../same_bits/src/scene.rs"]
 mod same_bits;

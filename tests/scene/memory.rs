@@ -119,3 +119,27 @@ fn a_soak_of_random_calls_keeps_the_invariants_and_memory_flat() {
     println!("{first} bytes after a quarter of {calls} calls, and {rest} more after the rest");
     assert!(rest < first / 2);
 }
+
+#[test]
+fn a_scene_that_has_shrunk_holds_a_few_bytes_for_each_retired_id() {
+    let held_after = |objects: usize| {
+        let mut scene = Scene::new();
+        let live = || {
+            let groups: Vec<_> = (0..objects / 5).map(|_| furnished(&mut scene)).collect();
+            scene.update();
+            let newest_kept = groups[200][0];
+            let leaving: Vec<_> = scene.objects().filter(|&id| id >= newest_kept).collect();
+            for &id in leaving.iter().rev() {
+                scene.despawn(id).unwrap();
+            }
+            scene.update();
+            scene.update();
+        };
+        let bytes = measure(live).bytes_current;
+        scene.check_invariants();
+        assert_eq!(scene.len(), 1000);
+        bytes as usize
+    };
+    let (small, shrunk) = (held_after(1005), held_after(200_000));
+    assert!(shrunk < 2 * small + 12 * 200_000, "{small} and {shrunk}");
+}
