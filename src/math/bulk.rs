@@ -80,7 +80,7 @@ fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> bool {
         let backs = (e.abs() + f.abs()) + (g.abs() + h.abs());
         let length = length_squared(V::transpose(rotations));
         size = size + (fronts + backs + length);
-        shortest = shortest.min(length);
+        shortest = shortest.lesser(length);
     }
     (0..V::GROUPS).all(|group| {
         // A NaN anywhere has reached the sum, and fails this.

@@ -6,6 +6,8 @@
 //! `libm`. glam's lane-wise arithmetic, `Vec3A::dot`, the products of `Mat3A` and all of its scalar
 //! types are the same everywhere. `tests/same_bits` holds the proof.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 pub(crate) mod bulk;
 pub(crate) mod local;
 pub(crate) mod matrix;

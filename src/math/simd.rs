@@ -1,36 +1,138 @@
-//! Vectors of four numbers, or of eight where the processor has AVX2. It holds all of the crate's
-//! `unsafe`. Each lane sees the same operations at any width, with no fused multiply-add, so the
-//! width changes no bit.
+//! Numbers side by side: one, four, or eight where the processor has AVX2. Each lane sees the same
+//! operations at any width, with no fused multiply-add, so the width changes no bit.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, Div, Mul, Neg, Range, Sub};
 
-use glam::{Mat4, Vec4};
+use glam::{Mat4, Vec4, Vec4Swizzles};
 
-/// One number, or several side by side.
-pub(crate) trait Lanes:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
+#[cfg(target_arch = "x86_64")]
+pub(crate) use super::avx2::{Wide, vectorised};
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) type Wide = Vec4;
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+pub(crate) fn vectorised<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
+    job(None)
 }
 
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Lanes for T {}
+/// A bit for each lane in which something holds, the first lane lowest.
+pub(crate) type Mask = u32;
+
+/// One number, or several side by side.
+///
+/// Whatever is generic over this must be `#[inline(always)]`, closures too: see [`vectorised`].
+pub(crate) trait Lanes:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    const COUNT: usize;
+    const ALL: Mask = (1 << Self::COUNT) - 1;
+
+    /// `number` in each lane. It takes `self` as proof that the processor has this width.
+    fn splat(self, number: f32) -> Self;
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    /// A NaN is below nothing, and nothing is below it.
+    fn below(self, other: Self) -> Mask;
+    /// `then` in the lanes that are [below](Self::below) `other`, and `otherwise` in the rest.
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
+
+    /// `other` if either is NaN, on every processor.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        self.if_below(other, self, other)
+    }
+
+    /// `other` if either is NaN, on every processor.
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        other.if_below(self, self, other)
+    }
+
+    /// Both ends are left out.
+    #[inline(always)]
+    fn within(self, range: Range<f32>) -> Mask {
+        self.splat(range.start).below(self) & self.below(self.splat(range.end))
+    }
+}
 
 /// One or two groups of four lanes. Nothing crosses from one group to the other.
 pub(crate) trait Vector: Lanes {
-    const GROUPS: usize;
+    const GROUPS: usize = Self::COUNT / 4;
 
     /// Another vector of this width.
     fn pack(self, group: impl Fn(usize) -> Vec4) -> Self;
     fn group(self, index: usize) -> Vec4;
-    fn abs(self) -> Self;
-    fn min(self, other: Self) -> Self;
     fn transpose(vectors: [Self; 4]) -> [Self; 4];
     /// X, Y and Z each in all four lanes, and then W with zeros in the other three.
     fn spread(self) -> [Self; 4];
 }
 
-impl Vector for Vec4 {
-    const GROUPS: usize = 1;
+impl Lanes for f32 {
+    const COUNT: usize = 1;
 
+    #[inline(always)]
+    fn splat(self, number: f32) -> Self {
+        number
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Mask {
+        Mask::from(self < other)
+    }
+
+    #[inline(always)]
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+        if self < other { then } else { otherwise }
+    }
+}
+
+impl Lanes for Vec4 {
+    const COUNT: usize = 4;
+
+    #[inline(always)]
+    fn splat(self, number: f32) -> Self {
+        Self::splat(number)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Mask {
+        self.cmplt(other).bitmask()
+    }
+
+    #[inline(always)]
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+        Self::select(self.cmplt(other), then, otherwise)
+    }
+}
+
+impl Vector for Vec4 {
     #[inline(always)]
     fn pack(self, group: impl Fn(usize) -> Vec4) -> Self {
         group(0)
@@ -42,16 +144,6 @@ impl Vector for Vec4 {
     }
 
     #[inline(always)]
-    fn abs(self) -> Self {
-        self.abs()
-    }
-
-    #[inline(always)]
-    fn min(self, other: Self) -> Self {
-        self.min(other)
-    }
-
-    #[inline(always)]
     fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         let m = Mat4::from_cols(a, b, c, d).transpose();
         [m.x_axis, m.y_axis, m.z_axis, m.w_axis]
@@ -59,133 +151,11 @@ impl Vector for Vec4 {
 
     #[inline(always)]
     fn spread(self) -> [Self; 4] {
-        use glam::Vec4Swizzles;
         [
             self.xxxx(),
             self.yyyy(),
             self.zzzz(),
             Self::select(Self::W.cmpgt(Self::ZERO), self, Self::ZERO),
         ]
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::{Wide, vectorised};
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(crate) type Wide = Vec4;
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-pub(crate) fn vectorised<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
-    job(None)
-}
-
-// SAFETY, for every block here: the intrinsics require only AVX2. A `Wide` is made only by
-// `vectorised`, after detecting that, or from another `Wide`.
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
-mod avx2 {
-    use std::arch::x86_64::*;
-
-    use super::*;
-
-    #[derive(Clone, Copy)]
-    pub(crate) struct Wide(__m256);
-
-    /// Runs `job`. If it gets a vector, it was compiled for AVX2, with all that is inlined into it.
-    ///
-    /// Keep jobs to tight loops. Such code copies structs 32 bytes at a time, which stalls on any
-    /// that were just written 16 at a time.
-    #[inline(always)]
-    pub(crate) fn vectorised<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
-            job(Some(Wide(_mm256_setzero_ps())))
-        }
-        if is_x86_feature_detected!("avx2") {
-            unsafe { with_avx2(job) }
-        } else {
-            job(None)
-        }
-    }
-
-    macro_rules! operators {
-        ($($name:ident $method:ident $intrinsic:ident),*) => {$(
-            impl $name for Wide {
-                type Output = Self;
-
-                #[inline(always)]
-                fn $method(self, other: Self) -> Self {
-                    Self(unsafe { $intrinsic(self.0, other.0) })
-                }
-            }
-        )*};
-    }
-
-    operators!(Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
-
-    impl Vector for Wide {
-        const GROUPS: usize = 2;
-
-        #[inline(always)]
-        fn pack(self, group: impl Fn(usize) -> Vec4) -> Self {
-            let [low, high] = [group(0), group(1)];
-            Self(unsafe {
-                _mm256_setr_ps(low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w)
-            })
-        }
-
-        #[inline(always)]
-        fn group(self, index: usize) -> Vec4 {
-            // Any 32 bytes are eight valid numbers.
-            Vec4::from_array(unsafe { std::mem::transmute::<__m256, [[f32; 4]; 2]>(self.0) }[index])
-        }
-
-        #[inline(always)]
-        fn abs(self) -> Self {
-            Self(unsafe { _mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0) })
-        }
-
-        #[inline(always)]
-        fn min(self, other: Self) -> Self {
-            Self(unsafe { _mm256_min_ps(self.0, other.0) })
-        }
-
-        #[inline(always)]
-        fn transpose([Self(a), Self(b), Self(c), Self(d)]: [Self; 4]) -> [Self; 4] {
-            unsafe {
-                let (low, high) = (
-                    (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)),
-                    (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)),
-                );
-                let (x, y) = (
-                    _mm256_shuffle_ps::<0x44>(low.0, low.1),
-                    _mm256_shuffle_ps::<0xee>(low.0, low.1),
-                );
-                let (z, w) = (
-                    _mm256_shuffle_ps::<0x44>(high.0, high.1),
-                    _mm256_shuffle_ps::<0xee>(high.0, high.1),
-                );
-                [Self(x), Self(y), Self(z), Self(w)]
-            }
-        }
-
-        #[inline(always)]
-        fn spread(self) -> [Self; 4] {
-            unsafe {
-                let (x, y, z) = (
-                    _mm256_permute_ps::<0x00>(self.0),
-                    _mm256_permute_ps::<0x55>(self.0),
-                    _mm256_permute_ps::<0xaa>(self.0),
-                );
-                [
-                    Self(x),
-                    Self(y),
-                    Self(z),
-                    Self(_mm256_blend_ps::<0x88>(_mm256_setzero_ps(), self.0)),
-                ]
-            }
-        }
     }
 }
