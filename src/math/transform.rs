@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4, Vec4Swizzles};
 
 use super::matrix::Matrix;
 use crate::math::simd::Lanes;
@@ -112,23 +112,33 @@ impl From<Transform> for Affine3A {
     }
 }
 
+/// The operations of `compose`, three entries at a time. For one transform, that is nearly twice as
+/// fast as calling it.
 impl From<&Transform> for Matrix {
     #[inline(always)]
     fn from(transform: &Transform) -> Self {
-        let Transform {
-            translation,
-            rotation,
-            scale,
-        } = *transform;
-        let quat = rotation.to_array();
-        let two = if USABLE.contains(&length_squared(quat)) {
-            2.0
-        } else {
-            f32::NAN
-        };
-        Matrix(
-            compose(translation.to_array(), quat, scale.to_array(), 1.0, two).map(Vec4::from_array),
-        )
+        let quat = Vec4::from(transform.rotation);
+        let squares = quat * quat;
+        let pairs = squares + squares.yxwz();
+        let length_squared = pairs + pairs.zwxy();
+        if !USABLE.contains(&length_squared.x) {
+            std::hint::cold_path();
+            return Self([Vec4::NAN; 3]);
+        }
+        let doubled = quat * (Vec4::splat(2.0) / length_squared);
+        let own = quat * doubled;
+        let diagonal = Vec4::ONE - (own.yxxw() + own.zzyw());
+        let mixed = quat.xxyw() * doubled.yzzw();
+        let with_w = quat.wwww() * doubled.zyxw();
+        let sums = mixed + with_w;
+        let differences = mixed - with_w;
+        let Vec3 { x, y, z } = transform.translation;
+        let scale = transform.scale.extend(1.0);
+        Self([
+            Vec4::new(diagonal.x, differences.x, sums.y, x) * scale,
+            Vec4::new(sums.x, diagonal.y, differences.z, y) * scale,
+            Vec4::new(differences.y, sums.z, diagonal.z, z) * scale,
+        ])
     }
 }
 
