@@ -1,59 +1,135 @@
 //! Turning an object toward a point.
 
-use glam::{Affine3A, Mat3A, Vec3A};
+use glam::{Mat3A, Vec3A};
 
-use crate::math::rotation::{axes_from, shortest_turn};
+use crate::math::geometry::{Affine, Axes, Triple};
+use crate::math::matrix::Matrix;
+use crate::math::rotation::{axes_from, regular_axes, regular_turn, shortest_turn};
+use crate::math::simd::{Lanes, Mask, if_regular};
 use crate::values::aim::Up;
 
 /// An axis that leans less than this from Y, as a tangent, cannot keep Y as its up.
 const ALONG_Y: f32 = 1e-3;
 
-/// `world`, turned about its own position until `axis` points at `target`. Its scale and shear
-/// stay. If it is too flat to tell where it points, `unflattened` is asked for its axes.
+/// An aim, with its target found.
+#[derive(Clone, Copy)]
+pub(super) struct Sight<F> {
+    /// The object's own axis that is to point at `target`.
+    pub axis: Triple<F>,
+    pub target: Triple<F>,
+    pub roll: Roll<Triple<F>>,
+}
+
+/// An [`Up`], with its direction in any form.
+#[derive(Clone, Copy)]
+pub(super) enum Roll<T> {
+    Own,
+    World(T),
+    Free,
+}
+
+impl From<Up> for Roll<Triple<f32>> {
+    #[inline(always)]
+    fn from(up: Up) -> Self {
+        match up {
+            Up::Own => Self::Own,
+            Up::World(up) => Self::World(Vec3A::from(up).into()),
+            Up::Free => Self::Free,
+        }
+    }
+}
+
+impl<F: Lanes> Sight<F> {
+    /// `world`, turned about its own position until the axis points at the target. Its scale and
+    /// shear stay.
+    #[inline(always)]
+    pub fn regular_aimed(&self, world: &Affine<F>, regular: &mut Mask) -> Affine<F> {
+        let offset = self.offset(world, regular);
+        let (pointing, top) = self.directions(&world.axes);
+        let own = regular_axes(pointing, top, regular);
+        let turn = match self.up(top) {
+            Some(up) => regular_axes(offset, up, regular).times(&own.transposed()),
+            None => regular_turn(pointing, offset, regular),
+        };
+        turned(world, &turn)
+    }
+
+    /// The way to the target. It is regular unless rounding alone could have made it.
+    #[inline(always)]
+    fn offset(&self, world: &Affine<F>, regular: &mut Mask) -> Triple<F> {
+        let offset = self.target - world.translation;
+        let noise = offset.x.splat(2.0 * f32::EPSILON) * self.target.extent();
+        *regular &= noise.below(offset.extent());
+        offset
+    }
+
+    /// Where an object with these axes points, and where its top is.
+    #[inline(always)]
+    fn directions(&self, axes: &Axes<F>) -> (Triple<F>, Triple<F>) {
+        let Triple { x, y, z } = self.axis;
+        let lean = x.abs().greater(z.abs());
+        let top = Triple::if_below(lean, y.splat(ALONG_Y) * y.abs(), axes.z, axes.y);
+        (axes.apply(self.axis), top)
+    }
+
+    /// Where the top should go.
+    #[inline(always)]
+    fn up(&self, top: Triple<F>) -> Option<Triple<F>> {
+        match self.roll {
+            Roll::Own => Some(top),
+            Roll::World(up) => Some(up),
+            Roll::Free => None,
+        }
+    }
+}
+
 #[inline(always)]
-pub(super) fn aimed(
-    world: Affine3A,
-    axis: Vec3A,
-    up: Up,
-    target: Vec3A,
-    unflattened: impl FnOnce() -> Mat3A,
-) -> Affine3A {
-    let offset = target - world.translation;
-    // Closer than rounding can tell apart, the direction would be noise.
-    let noise = 2.0 * f32::EPSILON * target.abs().max_element();
-    if !offset.is_finite() || offset.abs().max_element() <= noise {
-        return world;
+fn turned<F: Lanes>(world: &Affine<F>, turn: &Axes<F>) -> Affine<F> {
+    Affine {
+        axes: turn.times(&world.axes),
+        translation: world.translation,
     }
-    let is_along_y = axis.x.abs().max(axis.z.abs()) < ALONG_Y * axis.y.abs();
-    let directions = |axes: Mat3A| {
-        (
-            axes * axis,
-            if is_along_y { axes.z_axis } else { axes.y_axis },
-        )
-    };
-    let (mut pointing, mut top) = directions(world.matrix3);
-    let mut own = axes_from(pointing, top);
-    if own.is_none() {
-        (pointing, top) = directions(unflattened());
-        own = axes_from(pointing, top);
+}
+
+impl Sight<f32> {
+    /// [`regular_aimed`](Self::regular_aimed), for any `world`. If that is too flat to tell where it
+    /// points, `unflattened` is asked for its axes.
+    #[inline(always)]
+    pub fn aimed(&self, world: Matrix, unflattened: impl FnOnce() -> Mat3A) -> Matrix {
+        let affine = Affine::from(world);
+        if let Some(aimed) = if_regular(|regular| self.regular_aimed(&affine, regular)) {
+            return aimed.into();
+        }
+        match self.careful_turn(&affine, unflattened) {
+            Some(turn) => turned(&affine, &turn.into()).into(),
+            None => world,
+        }
     }
-    let up = match up {
-        Up::Own => Some(top),
-        Up::World(up) => Some(up.into()),
-        Up::Free => None,
-    };
-    let turn = if let Some(up) = up
-        && let Some(wanted) = axes_from(offset, up)
-        && let Some(own) = own
-    {
-        wanted * own.transpose()
-    } else if let Some(turn) = shortest_turn(pointing, offset, top) {
-        turn
-    } else {
-        return world;
-    };
-    Affine3A {
-        matrix3: turn * world.matrix3,
-        ..world
+
+    /// For an object that is flat or of extreme size, or whose target is at a pole. `None` if there
+    /// is no direction to turn from, or none to turn to.
+    #[cold]
+    fn careful_turn(
+        &self,
+        world: &Affine<f32>,
+        unflattened: impl FnOnce() -> Mat3A,
+    ) -> Option<Mat3A> {
+        let offset = Vec3A::from(if_regular(|regular| self.offset(world, regular))?);
+        if !offset.is_finite() {
+            return None;
+        }
+        let (mut pointing, mut top) = self.directions(&world.axes);
+        let mut own = axes_from(pointing.into(), top.into());
+        if own.is_none() {
+            (pointing, top) = self.directions(&unflattened().into());
+            own = axes_from(pointing.into(), top.into());
+        }
+        if let Some(up) = self.up(top)
+            && let Some(wanted) = axes_from(offset, up.into())
+            && let Some(own) = own
+        {
+            return Some(wanted * own.transpose());
+        }
+        shortest_turn(pointing.into(), offset, top.into())
     }
 }

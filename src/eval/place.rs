@@ -4,12 +4,14 @@ use std::cell::Cell;
 
 use glam::{Affine3A, Mat3A};
 
-use super::aim::aimed;
+use super::aim::Sight;
 use super::anchors::Anchors;
-use super::blend::{Pull, mean};
+use super::blend::Pulls;
+use super::follow::{axes_taken, position_of, scale_of};
 use crate::graph::{FullBinder, Operation};
+use crate::math::geometry::Affine;
 use crate::math::matrix::Matrix;
-use crate::math::rotation::{heading, orientation, orientation_or_guess};
+use crate::math::rotation::{orientation, orientation_or_guess};
 use crate::math::simd::Wide;
 use crate::store::Row;
 use crate::values::binder::{Base, Follow};
@@ -71,14 +73,12 @@ impl Anchors<'_> {
                 .translation();
             let unflattened =
                 || self.unflattened(row, |anchors| anchors.unaimed(row, full).world.axes());
-            placed.world = aimed(
-                placed.world.into(),
-                full.aim_axis,
-                aim.up,
-                target,
-                unflattened,
-            )
-            .into();
+            let sight = Sight {
+                axis: full.aim_axis.into(),
+                target: target.into(),
+                roll: aim.up.into(),
+            };
+            placed.world = sight.aimed(placed.world, unflattened);
         }
         placed
     }
@@ -137,6 +137,7 @@ impl Anchors<'_> {
         match (follow, bone) {
             (Follow::Whole, _) | (Follow::TrueSize, None) => whole,
             (Follow::TrueSize, Some(bone)) => self.pose(row).skeleton.at_true_size(bone, &whole),
+            (Follow::Position, _) => position_of(&whole),
             _ => {
                 let whole = Affine3A::from(whole);
                 Affine3A {
@@ -151,29 +152,18 @@ impl Anchors<'_> {
     /// For the ways to follow that leave out the anchor's scale.
     #[inline(never)]
     fn axes(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Mat3A) -> Mat3A {
-        if follow == Follow::Position {
-            return Mat3A::IDENTITY;
-        }
         let rotation = orientation(whole).unwrap_or_else(|| {
             orientation_or_guess(
                 self.unflattened(row, |anchors| anchors.at(row, bone))
                     .axes(),
             )
         });
-        match follow {
-            Follow::Heading => heading(rotation),
-            Follow::OwnerScale => {
-                let owner = self.world(row);
-                let mirror = if owner.is_mirrored() { -1.0 } else { 1.0 };
-                let own = owner.axes();
-                Mat3A::from_cols(
-                    rotation.x_axis * (mirror * own.x_axis.length()),
-                    rotation.y_axis * own.y_axis.length(),
-                    rotation.z_axis * own.z_axis.length(),
-                )
-            }
-            _ => rotation,
-        }
+        let owner_scale = || {
+            let owner = self.world(row);
+            let side = if owner.is_mirrored() { -1.0 } else { 1.0 };
+            scale_of(&Affine::from(owner).axes, side)
+        };
+        axes_taken(follow, &rotation.into(), owner_scale).into()
     }
 
     #[inline(never)]
@@ -196,14 +186,14 @@ impl Anchors<'_> {
         follow: Follow,
         bearer: Option<&Affine3A>,
     ) -> Affine3A {
-        thread_local!(static PULLS: Cell<Vec<Pull>> = const { Cell::new(Vec::new()) });
+        thread_local!(static PULLS: Cell<Pulls> = Cell::default());
         let mut pulls = PULLS.take();
         pulls.clear();
         for source in sources.iter().filter(|source| weight_of(source) > 0.0) {
             let (place, rotation) = self.place_of_source(source, follow, bearer);
-            pulls.push(Pull::new(place, rotation, weight_of(source)));
+            pulls.push(place.into(), rotation, weight_of(source));
         }
-        let mean = mean(&mut pulls);
+        let mean = pulls.mean().into();
         PULLS.set(pulls);
         mean
     }

@@ -73,7 +73,7 @@ impl Lanes for Wide {
 
     #[inline(always)]
     fn below(self, other: Self) -> Mask {
-        self.0.simd_lt(other.0).to_bitmask() as Mask
+        self.0.simd_lt(other.0).to_bitmask()
     }
 
     #[inline(always)]

@@ -2,9 +2,11 @@
 
 use glam::{Vec3Swizzles, Vec4};
 
+use super::geometry::{Affine, Triple};
 use super::matrix::Matrix;
-use super::transform::{Transform, USABLE, compose, length_squared};
-use crate::math::simd::{Vector, Wide};
+use super::quaternion::Quaternion;
+use super::simd::{Vector, Wide};
+use super::transform::{Transform, USABLE};
 
 /// Fails with the index of the first transform that gives no finite matrix.
 #[inline(always)]
@@ -51,14 +53,14 @@ pub(crate) fn convert(
 /// The starts of blocks that fill a vector. The last overlaps its neighbour rather than fall short.
 #[inline(always)]
 fn blocks<V: Vector>(count: usize) -> impl Iterator<Item = usize> {
-    let lanes = 4 * V::GROUPS;
+    let lanes = V::COUNT;
     (0..count.div_ceil(lanes)).map(move |block| (block * lanes).min(count - lanes))
 }
 
 /// Of one block: the rotations, the translations with the X scale, and the other two scales twice.
 #[inline(always)]
 fn load<V: Vector>(zero: V, block: &[Transform]) -> [[V; 4]; 3] {
-    let block = &block[..4 * V::GROUPS];
+    let block = &block[..V::COUNT];
     let mut fields = [[zero; 4]; 3];
     for lane in 0..4 {
         let of = |group: usize| &block[4 * group + lane];
@@ -73,12 +75,13 @@ fn load<V: Vector>(zero: V, block: &[Transform]) -> [[V; 4]; 3] {
 #[inline(always)]
 fn screen<V: Vector>(zero: V, transforms: &[Transform]) -> bool {
     let mut size = zero;
-    let mut shortest = zero.pack(|_| Vec4::ONE);
+    let mut shortest = zero.splat(1.0);
     for start in blocks::<V>(transforms.len()) {
         let [rotations, [a, b, c, d], [e, f, g, h]] = load(zero, &transforms[start..]);
         let fronts = (a.abs() + b.abs()) + (c.abs() + d.abs());
         let backs = (e.abs() + f.abs()) + (g.abs() + h.abs());
-        let length = length_squared(V::transpose(rotations));
+        let quat = Quaternion(V::transpose(rotations));
+        let length = quat.dot(quat);
         size = size + (fronts + backs + length);
         shortest = shortest.lesser(length);
     }
@@ -95,35 +98,19 @@ fn convert_blocks<V: Vector>(
     transforms: &[Transform],
     mut store: impl FnMut(usize, &Transform, Matrix),
 ) {
-    let one = zero.pack(|_| Vec4::ONE);
     for start in blocks::<V>(transforms.len()) {
         let [rotations, fronts, backs] = load(zero, &transforms[start..]);
         let ([tx, ty, tz, sx], [sy, sz, _, _]) = (V::transpose(fronts), V::transpose(backs));
-        let [x, y, z] = compose(
-            [tx, ty, tz],
-            V::transpose(rotations),
-            [sx, sy, sz],
-            one,
-            one + one,
+        let rotation = Quaternion(V::transpose(rotations)).rotation();
+        let affine = Affine {
+            axes: rotation.scaled(Triple::new(sx, sy, sz)),
+            translation: Triple::new(tx, ty, tz),
+        };
+        let block = &transforms[start..][..V::COUNT];
+        affine.unpack(
+            #[inline(always)]
+            |lane, matrix| store(start + lane, &block[lane], matrix),
         );
-        // Left to see through the shuffles, the compiler redoes them lane by lane, at twice the cost.
-        let rows = [V::transpose(x), V::transpose(y), V::transpose(z)];
-        let [x, y, z] = std::hint::black_box(&rows);
-        for group in 0..V::GROUPS {
-            let matrix = |lane: usize| {
-                Matrix([
-                    x[lane].group(group),
-                    y[lane].group(group),
-                    z[lane].group(group),
-                ])
-            };
-            let first = start + 4 * group;
-            let four = &transforms[first..first + 4];
-            store(first, &four[0], matrix(0));
-            store(first + 1, &four[1], matrix(1));
-            store(first + 2, &four[2], matrix(2));
-            store(first + 3, &four[3], matrix(3));
-        }
     }
 }
 

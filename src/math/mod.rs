@@ -9,8 +9,10 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 pub(crate) mod bulk;
+pub(crate) mod geometry;
 pub(crate) mod local;
 pub(crate) mod matrix;
+pub(crate) mod quaternion;
 pub(crate) mod rotation;
 pub(crate) mod simd;
 pub(crate) mod transform;

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use glam::{Mat3A, Quat, Vec3A, Vec3Swizzles, Vec4};
 
+use super::geometry::{Axes, Triple};
+use super::simd::{Lanes, Mask, if_regular};
+
 /// The cross product, never fused.
 #[inline(always)]
 pub(crate) fn cross(a: Vec3A, b: Vec3A) -> Vec3A {
@@ -45,23 +48,32 @@ const PARALLEL: f32 = 1e-10;
 /// Rounding leaves about a tenth of that, to either side.
 pub(crate) const FLAT: f32 = 1e-5;
 
+/// The squared lengths of which two, times `PARALLEL`, or three have a product within `f32`.
+pub(crate) const MODERATE: Range<f32> = 1e-12..1e12;
+
 /// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
 #[inline(always)]
-pub(crate) fn axes_from(mut z: Vec3A, mut y: Vec3A) -> Option<Mat3A> {
-    /// The squares whose product, times `PARALLEL`, stays within `f32`.
-    const MODERATE: Range<f32> = 1e-12..1e12;
-    if !(MODERATE.contains(&z.length_squared()) && MODERATE.contains(&y.length_squared())) {
-        std::hint::cold_path();
-        z = unit(z)?;
-        y = unit(y)?;
-    }
-    let x = cross(y, z);
-    if x.length_squared() <= PARALLEL * y.length_squared() * z.length_squared() {
-        return None;
-    }
-    let x = x / x.length();
-    let z = z / z.length();
-    Some(Mat3A::from_cols(x, cross(z, x), z))
+pub(crate) fn axes_from(z: Vec3A, y: Vec3A) -> Option<Mat3A> {
+    let axes = if_regular(|regular| regular_axes(z.into(), y.into(), regular));
+    axes.or_else(|| careful_axes(z, y)).map(Mat3A::from)
+}
+
+#[cold]
+fn careful_axes(z: Vec3A, y: Vec3A) -> Option<Axes<f32>> {
+    let (z, y) = (unit(z)?, unit(y)?);
+    if_regular(|regular| regular_axes(z.into(), y.into(), regular))
+}
+
+/// [`axes_from`], for directions of moderate length that are not parallel.
+#[inline(always)]
+pub(crate) fn regular_axes<F: Lanes>(z: Triple<F>, y: Triple<F>, regular: &mut Mask) -> Axes<F> {
+    let x = y.cross(z);
+    let (xx, yy, zz) = (x.length_squared(), y.length_squared(), z.length_squared());
+    *regular &= yy.within(MODERATE) & zz.within(MODERATE);
+    *regular &= (yy.splat(PARALLEL) * yy * zz).below(xx);
+    let x = x / xx.sqrt();
+    let z = z / zz.sqrt();
+    Axes::new(x, z.cross(x), z)
 }
 
 /// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
@@ -85,40 +97,55 @@ pub(crate) fn orientation_or_guess(matrix: Mat3A) -> Mat3A {
 
 /// The turn about +Y that faces the way `rotation` does. Facing straight up or down, the top of
 /// the head tells.
-pub(crate) fn heading(rotation: Mat3A) -> Mat3A {
-    let back = rotation.z_axis;
-    let level = if back.with_y(0.0).length_squared() > PARALLEL {
-        back
-    } else {
-        rotation.y_axis * -back.y
-    };
-    let z = unit(level.with_y(0.0)).unwrap_or(Vec3A::Z);
-    Mat3A::from_cols(cross(Vec3A::Y, z), Vec3A::Y, z)
+#[inline(always)]
+pub(crate) fn heading<F: Lanes>(rotation: &Axes<F>) -> Axes<F> {
+    let back = rotation.z;
+    let zero = back.x.splat(0.0);
+    let reach = back.x * back.x + back.z * back.z;
+    let level = Triple::if_below(zero.splat(PARALLEL), reach, back, rotation.y * -back.y);
+    let length = (level.x * level.x + level.z * level.z).sqrt();
+    let (sine, cosine) = (level.x / length, level.z / length);
+    Axes {
+        x: Triple::new(cosine, zero, -sine),
+        y: Triple::new(zero, zero.splat(1.0), zero),
+        z: Triple::new(sine, zero, cosine),
+    }
 }
 
 /// From one direction to another, unless either has no length. Where they are opposite, it turns
 /// about what is nearest to `pivot`.
-#[inline(always)]
 pub(crate) fn shortest_turn(from: Vec3A, to: Vec3A, pivot: Vec3A) -> Option<Mat3A> {
+    match if_regular(|regular| regular_turn(from.into(), to.into(), regular)) {
+        Some(turn) => Some(turn.into()),
+        None => Some(careful_turn(unit(from)?, unit(to)?, pivot)),
+    }
+}
+
+/// [`shortest_turn`], for directions of moderate length that are not nearly opposite.
+#[inline(always)]
+pub(crate) fn regular_turn<F: Lanes>(
+    from: Triple<F>,
+    to: Triple<F>,
+    regular: &mut Mask,
+) -> Axes<F> {
     /// The products of lengths whose squares `f32` holds with room to spare.
-    const MODERATE: Range<f32> = 1e-9..1e9;
+    const ROOMY: Range<f32> = 1e-9..1e9;
     /// Below this cosine, adding 1 to it leaves fewer than six digits.
     const NEARLY_OPPOSITE: f32 = -0.98;
     let lengths = (from.length_squared() * to.length_squared()).sqrt();
     let along = from.dot(to);
-    if !(MODERATE.contains(&lengths) && along > NEARLY_OPPOSITE * lengths) {
-        return Some(careful_turn(unit(from)?, unit(to)?, pivot));
-    }
+    *regular &= lengths.within(ROOMY);
+    *regular &= (lengths.splat(NEARLY_OPPOSITE) * lengths).below(along);
     // Rodrigues' formula.
-    let across = cross(from, to);
+    let across = from.cross(to);
     let cosine = along / lengths;
     let sines = across / lengths;
     let bend = across / (lengths * (lengths + along));
-    Some(Mat3A::from_cols(
-        bend * across.x + Vec3A::new(cosine, sines.z, -sines.y),
-        bend * across.y + Vec3A::new(-sines.z, cosine, sines.x),
-        bend * across.z + Vec3A::new(sines.y, -sines.x, cosine),
-    ))
+    Axes {
+        x: bend * across.x + Triple::new(cosine, sines.z, -sines.y),
+        y: bend * across.y + Triple::new(-sines.z, cosine, sines.x),
+        z: bend * across.z + Triple::new(sines.y, -sines.x, cosine),
+    }
 }
 
 /// Near a half turn, one plus the cosine has no precision left, but the sum of the unit vectors has.

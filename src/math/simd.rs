@@ -18,7 +18,7 @@ pub(crate) fn vectorised<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
 }
 
 /// A bit for each lane in which something holds, the first lane lowest.
-pub(crate) type Mask = u32;
+pub(crate) type Mask = u64;
 
 /// One number, or several side by side.
 ///
@@ -60,6 +60,17 @@ pub(crate) trait Lanes:
     fn within(self, range: Range<f32>) -> Mask {
         self.splat(range.start).below(self) & self.below(self.splat(range.end))
     }
+}
+
+/// What `compute` gives for a single lane, unless it finds that irregular.
+///
+/// A function with a parameter `regular` has no branch for special cases. It clears the bit of each
+/// lane that is one, and what it returns for that lane means nothing.
+#[inline(always)]
+pub(crate) fn if_regular<T>(compute: impl FnOnce(&mut Mask) -> T) -> Option<T> {
+    let mut regular = f32::ALL;
+    let result = compute(&mut regular);
+    (regular != 0).then_some(result)
 }
 
 /// One or two groups of four lanes. Nothing crosses from one group to the other.
@@ -123,7 +134,7 @@ impl Lanes for Vec4 {
 
     #[inline(always)]
     fn below(self, other: Self) -> Mask {
-        self.cmplt(other).bitmask()
+        self.cmplt(other).bitmask().into()
     }
 
     #[inline(always)]

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4, Vec4Swizzles};
 
 use super::matrix::Matrix;
-use crate::math::simd::Lanes;
 
 /// A scale, then a rotation, then a translation. Axes are right-handed, with +Y up.
 ///
@@ -112,8 +111,8 @@ impl From<Transform> for Affine3A {
     }
 }
 
-/// The operations of `compose`, three entries at a time. For one transform, that is nearly twice as
-/// fast as calling it.
+// The operations of `Quaternion::rotation`, three entries at a time. For one transform, that is a
+// third faster than calling it.
 impl From<&Transform> for Matrix {
     #[inline(always)]
     fn from(transform: &Transform) -> Self {
@@ -144,39 +143,3 @@ impl From<&Transform> for Matrix {
 
 /// The squared lengths of the quaternions that can be normalised.
 pub(super) const USABLE: RangeInclusive<f32> = 1e-30..=1e30;
-
-#[inline(always)]
-pub(super) fn length_squared<F: Lanes>([x, y, z, w]: [F; 4]) -> F {
-    (x * x + y * y) + (z * z + w * w)
-}
-
-/// The rows of the matrix. Dividing by the squared length normalises without a square root.
-#[inline(always)]
-pub(super) fn compose<F: Lanes>(t: [F; 3], quat: [F; 4], s: [F; 3], one: F, two: F) -> [[F; 4]; 3] {
-    let [x, y, z, w] = quat;
-    let factor = two / length_squared(quat);
-    let (x2, y2, z2) = (x * factor, y * factor, z * factor);
-    let (xx, yy, zz) = (x * x2, y * y2, z * z2);
-    let (xy, xz, yz) = (x * y2, x * z2, y * z2);
-    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    [
-        [
-            (one - (yy + zz)) * s[0],
-            (xy - wz) * s[1],
-            (xz + wy) * s[2],
-            t[0],
-        ],
-        [
-            (xy + wz) * s[0],
-            (one - (xx + zz)) * s[1],
-            (yz - wx) * s[2],
-            t[1],
-        ],
-        [
-            (xz - wy) * s[0],
-            (yz + wx) * s[1],
-            (one - (xx + yy)) * s[2],
-            t[2],
-        ],
-    ]
-}

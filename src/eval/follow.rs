@@ -1,0 +1,56 @@
+//! The ways to follow that leave out an anchor's scale.
+
+use glam::Vec4;
+
+use crate::math::geometry::{Axes, Triple};
+use crate::math::matrix::Matrix;
+use crate::math::rotation::{MODERATE, heading};
+use crate::math::simd::{Lanes, Mask};
+use crate::values::binder::Follow;
+
+/// What [`Follow::Position`] takes.
+#[inline(always)]
+pub(super) fn position_of(Matrix([x, y, z]): &Matrix) -> Matrix {
+    let is_translation = Vec4::W.cmpgt(Vec4::ZERO);
+    Matrix([
+        Vec4::select(is_translation, *x, Vec4::X),
+        Vec4::select(is_translation, *y, Vec4::Y),
+        Vec4::select(is_translation, *z, Vec4::Z),
+    ])
+}
+
+/// The axes that a rigid follow, a heading or the owner's scale makes of an anchor's rotation.
+#[inline(always)]
+pub(super) fn axes_taken<F: Lanes>(
+    follow: Follow,
+    rotation: &Axes<F>,
+    owner_scale: impl FnOnce() -> Triple<F>,
+) -> Axes<F> {
+    match follow {
+        Follow::Heading => heading(rotation),
+        Follow::OwnerScale => rotation.scaled(owner_scale()),
+        _ => *rotation,
+    }
+}
+
+/// The lengths of the axes, with a mirror along X if `side` is below zero.
+#[inline(always)]
+pub(super) fn scale_of<F: Lanes>(axes: &Axes<F>, side: F) -> Triple<F> {
+    let width = axes.x.length();
+    let signed_width = side.if_below(side.splat(0.0), -width, width);
+    Triple::new(signed_width, axes.y.length(), axes.z.length())
+}
+
+/// Below zero where [`Matrix::is_mirrored`] holds, for axes that are far from flat.
+#[inline(always)]
+pub(super) fn regular_side<F: Lanes>(axes: &Axes<F>, regular: &mut Mask) -> F {
+    /// The square of a sine that is a thousand times `FLAT`, so that no rounding decides the side.
+    const CLEAR: f32 = 1e-4;
+    let xx = axes.x.length_squared();
+    let yy = axes.y.length_squared();
+    let zz = axes.z.length_squared();
+    let volume = axes.y.cross(axes.z).dot(axes.x);
+    *regular &= xx.within(MODERATE) & yy.within(MODERATE) & zz.within(MODERATE);
+    *regular &= (xx * yy * zz * xx.splat(CLEAR)).below(volume * volume);
+    volume
+}

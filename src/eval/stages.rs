@@ -1,0 +1,177 @@
+//! The steps of placing that pay to take in vector lanes, each over a batch of matrices.
+//!
+//! Each works on the first `count` items, and on a few more to fill its last vector. It returns the
+//! regular ones, whose results have the bits that one lane gives. The others' mean nothing.
+
+use glam::Vec4;
+use smallvec::SmallVec;
+
+use super::aim::{Roll, Sight};
+use super::blend::{Pull, Sum};
+use super::follow::{axes_taken, regular_side, scale_of};
+use super::mean_rotation::{Turn, mean_rotation};
+use crate::math::geometry::{Affine, Triple, gather};
+use crate::math::matrix::Matrix;
+use crate::math::quaternion::Quaternion;
+use crate::math::rotation::regular_axes;
+use crate::math::simd::{Lanes, Mask, Vector, Wide, vectorised};
+use crate::values::binder::Follow;
+
+/// The most items in a batch: as many as a [`Mask`] has bits. The processor overlaps the square roots
+/// of one vector with those of the next.
+pub(super) const BATCH: usize = Mask::BITS as usize;
+
+/// The most sources of a blend in lanes. Each takes a column on the stack, and more are rare.
+pub(super) const MOST_SOURCES: usize = 4;
+
+/// One value for each item of a batch.
+pub(super) type Column<T> = [T; BATCH];
+
+pub(super) trait Stage: Sized {
+    /// Does `vectors` vectors of items.
+    fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask;
+
+    #[inline(never)]
+    fn run(mut self, count: usize) -> Mask {
+        let count = count.min(BATCH);
+        vectorised(
+            #[inline(always)]
+            |wide| match wide {
+                Some(wide) => self.run_with(wide, count.div_ceil(Wide::COUNT)),
+                None => self.run_with(Vec4::ZERO, count.div_ceil(Vec4::COUNT)),
+            },
+        )
+    }
+}
+
+/// Calls `job` with the first item of each vector and a mask to clear, and joins the masks.
+#[inline(always)]
+fn each_vector<V: Vector>(vectors: usize, mut job: impl FnMut(usize, &mut Mask)) -> Mask {
+    let mut all = 0;
+    for index in 0..vectors {
+        let first = index * V::COUNT;
+        let mut regular = V::ALL;
+        job(first, &mut regular);
+        all |= regular << first;
+    }
+    all
+}
+
+/// Replaces each of `anchors` by what a rigid follow, a heading or the owner's scale takes of it.
+pub(super) struct Following<'a> {
+    pub follow: Follow,
+    pub anchors: &'a mut Column<Matrix>,
+    /// Read only for the owner's scale.
+    pub owners: &'a Column<Matrix>,
+}
+
+impl Stage for Following<'_> {
+    #[inline(always)]
+    fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask {
+        each_vector::<V>(
+            vectors,
+            #[inline(always)]
+            |first, regular| {
+                let mut frame = Affine::load(zero, &self.anchors[first..]);
+                let rotation = regular_axes(frame.axes.z, frame.axes.y, regular);
+                frame.axes = axes_taken(
+                    self.follow,
+                    &rotation,
+                    #[inline(always)]
+                    || {
+                        let owner = Affine::load(zero, &self.owners[first..]).axes;
+                        scale_of(&owner, regular_side(&owner, regular))
+                    },
+                );
+                frame.store(&mut self.anchors[first..]);
+            },
+        )
+    }
+}
+
+/// Writes the mean of each item's places to `means`. There is a column for each source, from two to
+/// [`MOST_SOURCES`].
+pub(super) struct Blending<'a> {
+    pub places: &'a [Column<Matrix>],
+    pub shares: &'a [Column<f32>],
+    pub means: &'a mut Column<Matrix>,
+}
+
+impl Stage for Blending<'_> {
+    /// A whole blend is one chain of steps, too long for the processor to look past. So each part of
+    /// it is done for all vectors before the next part.
+    #[inline(always)]
+    fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask {
+        /// How many the narrowest vector takes for a batch.
+        const VECTORS: usize = BATCH / Vec4::COUNT;
+        let mut sums = SmallVec::<[Sum<V>; VECTORS]>::new();
+        let mut turns = SmallVec::<[Turn<V>; VECTORS * MOST_SOURCES]>::new();
+        let mut rotations = SmallVec::<[Quaternion<V>; VECTORS]>::new();
+        let regular = each_vector::<V>(
+            vectors,
+            #[inline(always)]
+            |first, regular| {
+                let mut sum = Sum::new(zero);
+                for (places, shares) in self.places.iter().zip(self.shares) {
+                    let place = Affine::load(zero, &places[first..]);
+                    let rotation = regular_axes(place.axes.z, place.axes.y, regular);
+                    let share = zero.pack(|group| Vec4::from_slice(&shares[first + 4 * group..]));
+                    turns.push(sum.add(&Pull {
+                        place,
+                        rotation,
+                        share,
+                    }));
+                }
+                *regular &= sum.agrees_on_mirror();
+                sums.push(sum);
+            },
+        );
+        for turns in turns.chunks_exact_mut(self.places.len()) {
+            rotations.push(mean_rotation(turns));
+        }
+        for (index, (sum, &rotation)) in sums.iter().zip(&rotations).enumerate() {
+            sum.mean(rotation)
+                .store(&mut self.means[index * V::COUNT..]);
+        }
+        regular
+    }
+}
+
+/// Turns each of `worlds` toward its target. The W of each `Vec4` is not read.
+pub(super) struct Aiming<'a> {
+    pub worlds: &'a mut Column<Matrix>,
+    pub axes: &'a Column<Vec4>,
+    pub targets: &'a Column<Vec4>,
+    pub roll: Roll<&'a Column<Vec4>>,
+}
+
+impl Stage for Aiming<'_> {
+    #[inline(always)]
+    fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask {
+        each_vector::<V>(
+            vectors,
+            #[inline(always)]
+            |first, regular| {
+                let sight = Sight {
+                    axis: load_triple(zero, &self.axes[first..]),
+                    target: load_triple(zero, &self.targets[first..]),
+                    roll: match self.roll {
+                        Roll::Own => Roll::Own,
+                        Roll::World(ups) => Roll::World(load_triple(zero, &ups[first..])),
+                        Roll::Free => Roll::Free,
+                    },
+                };
+                let world = Affine::load(zero, &self.worlds[first..]);
+                let aimed = sight.regular_aimed(&world, regular);
+                aimed.store(&mut self.worlds[first..]);
+            },
+        )
+    }
+}
+
+#[inline(always)]
+fn load_triple<V: Vector>(zero: V, points: &[Vec4]) -> Triple<V> {
+    let points = &points[..V::COUNT];
+    let [x, y, z, _] = gather(zero, |lane| points[lane]);
+    Triple::new(x, y, z)
+}
