@@ -1,17 +1,167 @@
 //! Placing several objects at a time.
+//!
+//! Those of a batch whose binders take the same steps form a group. Its inputs are gathered into
+//! columns, and each step is a [`Stage`] over those. A row that a stage finds irregular, or that has
+//! none like it, is placed by itself, as a read would place it.
 
+use std::cell::RefCell;
+
+use super::aim::Roll;
+use super::columns::Columns;
+use super::stages::{Aiming, Blending, Column, Stage};
 use super::update::Update;
+use crate::graph::Recipe;
+use crate::math::matrix::Matrix;
+use crate::math::simd::{Mask, vectorised};
 use crate::store::{Row, bits};
+use crate::values::aim::Up;
+use crate::values::binder::Follow;
 
 impl Update<'_> {
     /// Places the objects, but not their bones, whose rows are `base` plus a bit of `batch`. None
     /// of them depends on another, and all that they depend on is in place.
     pub fn place_batch(&mut self, base: usize, batch: u64) {
-        for bit in bits(batch) {
+        thread_local!(static COLUMNS: RefCell<Columns> = const { RefCell::new(Columns::NEW) });
+        let mut alone = batch;
+        // Only an object that is placed by itself has its failure taken back.
+        let mut ungrouped = batch & !self.failing.word(base / 64);
+        while has_several(ungrouped) {
+            // No custom rule runs in here, so nothing can ask for the columns a second time.
+            let (group, placed) =
+                COLUMNS.with_borrow_mut(|columns| self.place_group(base, ungrouped, columns));
+            ungrouped &= !group;
+            alone &= !placed;
+        }
+        for bit in bits(alone) {
             let row = Row::at(base + bit);
             let placed = self.anchors().place(row);
             *self.worlds.at(row) = placed.world;
             self.failing.set(row, placed.has_failed);
         }
     }
+
+    /// Returns the first of `rows` with those like it, and which of them it has placed.
+    fn place_group(&mut self, base: usize, rows: u64, columns: &mut Columns) -> (u64, u64) {
+        let graph = self.graph;
+        let first_bit = rows.trailing_zeros();
+        let first = Row::at(base + first_bit as usize);
+        let operation = graph.operation(first);
+        if let Some(recipe) = graph.recipe(first) {
+            let group = columns.gather_recipes(&self.anchors(), base, rows, recipe);
+            (group, self.place_recipes(base, group, recipe, columns))
+        } else if operation.is_general() {
+            (1 << first_bit, 0)
+        } else {
+            let follow = operation.follow();
+            let group = columns.gather_followers(&self.anchors(), base, rows, follow);
+            (group, self.place_followers(base, group, follow, columns))
+        }
+    }
+
+    fn place_followers(
+        &mut self,
+        base: usize,
+        group: u64,
+        follow: Follow,
+        columns: &mut Columns,
+    ) -> u64 {
+        let regular = columns.follow(follow, 1, group.count_ones() as usize);
+        self.store_products(base, group, &columns.places[0]);
+        rows_of(group, regular)
+    }
+
+    fn place_recipes(
+        &mut self,
+        base: usize,
+        group: u64,
+        like: &Recipe,
+        columns: &mut Columns,
+    ) -> u64 {
+        if !has_several(group) {
+            return 0;
+        }
+        let count = group.count_ones() as usize;
+        let sources = like.sources().len();
+        let mut regular = columns.follow(like.follow, sources, count);
+        columns.add_offsets(self.graph, base, group);
+        let frames = match sources {
+            0 => {
+                columns.means[..count].fill(Matrix::IDENTITY);
+                &mut columns.means
+            }
+            1 => &mut columns.places[0],
+            _ => {
+                let blending = Blending {
+                    places: &columns.places[..sources],
+                    shares: &columns.shares,
+                    means: &mut columns.means,
+                };
+                regular &= blending.run(count);
+                &mut columns.means
+            }
+        };
+        let Some(aim) = &like.aim else {
+            self.store_products(base, group, frames);
+            return rows_of(group, regular);
+        };
+        let locals = &self.locals.matrices()[base..];
+        vectorised(
+            #[inline(always)]
+            |wide| {
+                for (bit, frame) in bits(group).zip(&mut *frames) {
+                    *frame = frame.times(wide, &locals[bit]);
+                }
+            },
+        );
+        let roll = match aim.up {
+            Up::Own => Roll::Own,
+            Up::World(_) => Roll::World(&columns.ups),
+            Up::Free => Roll::Free,
+        };
+        let aiming = Aiming {
+            worlds: frames,
+            axes: &columns.axes,
+            targets: &columns.targets,
+            roll,
+        };
+        regular &= aiming.run(count);
+        let worlds = self.worlds_from(base);
+        for (bit, world) in bits(group).zip(&*frames) {
+            worlds[bit] = *world;
+        }
+        rows_of(group, regular)
+    }
+
+    /// Places each row of `group` on its frame.
+    fn store_products(&mut self, base: usize, group: u64, frames: &Column<Matrix>) {
+        let locals = &self.locals.matrices()[base..];
+        let worlds = self.worlds_from(base);
+        vectorised(
+            #[inline(always)]
+            move |wide| {
+                for (bit, frame) in bits(group).zip(frames) {
+                    worlds[bit] = frame.times(wide, &locals[bit]);
+                }
+            },
+        );
+    }
+
+    fn worlds_from(&mut self, base: usize) -> &mut [Matrix] {
+        &mut self.worlds.own[base - self.worlds.start..]
+    }
+}
+
+fn has_several(rows: u64) -> bool {
+    rows & rows.wrapping_sub(1) != 0
+}
+
+/// The rows of `group` whose turns in it are among `items`.
+fn rows_of(group: u64, items: Mask) -> u64 {
+    if items.trailing_ones() >= group.count_ones() {
+        return group;
+    }
+    let chosen = bits(group)
+        .enumerate()
+        .filter(|(item, _)| items >> item & 1 == 1);
+    chosen.fold(0, |rows, (_, bit)| rows | 1 << bit)
 }

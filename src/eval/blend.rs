@@ -4,13 +4,12 @@
 //! stretches are averaged, once all agree on whether they mirror. Rotations are averaged as
 //! quaternions, once all agree on a sign.
 
-use glam::Mat3A;
-
 use super::mean_rotation::{Turn, mean_rotation};
 use crate::math::geometry::{Affine, Axes, Triple};
 use crate::math::matrix::Matrix;
 use crate::math::quaternion::Quaternion;
 use crate::math::rotation::FLAT;
+use crate::math::shares;
 use crate::math::simd::{Lanes, Mask};
 
 /// One source's say in a mean.
@@ -31,13 +30,6 @@ impl<F: Lanes> Pull<F> {
         let noise = width.splat(FLAT) * self.place.axes.x.extent();
         noise.if_below(width.abs(), width, width.splat(0.0))
     }
-}
-
-/// Each weight's part of their sum. They may be as small or as large as `f32` allows.
-#[inline(always)]
-pub(super) fn shares(weights: impl Iterator<Item = f32> + Clone) -> impl Iterator<Item = f32> {
-    let total: f64 = weights.clone().map(f64::from).sum();
-    weights.map(move |weight| (f64::from(weight) / total) as f32)
 }
 
 /// The pulls that have been added to a mean so far, apart from their rotations.
@@ -107,10 +99,10 @@ impl Pulls {
 
     /// `weight` is above zero.
     #[inline(always)]
-    pub fn push(&mut self, place: Matrix, rotation: Mat3A, weight: f32) {
+    pub fn push(&mut self, place: Matrix, rotation: Axes<f32>, weight: f32) {
         self.pulls.push(Pull {
             place: place.into(),
-            rotation: rotation.into(),
+            rotation,
             share: 0.0,
         });
         self.weights.push(weight);

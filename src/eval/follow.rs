@@ -8,6 +8,12 @@ use crate::math::rotation::{MODERATE, heading};
 use crate::math::simd::{Lanes, Mask};
 use crate::values::binder::Follow;
 
+/// Whether it goes through [`axes_taken`].
+#[inline(always)]
+pub(super) fn takes_rotation(follow: Follow) -> bool {
+    matches!(follow, Follow::Rigid | Follow::OwnerScale | Follow::Heading)
+}
+
 /// What [`Follow::Position`] takes.
 #[inline(always)]
 pub(super) fn position_of(Matrix([x, y, z]): &Matrix) -> Matrix {

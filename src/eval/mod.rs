@@ -13,6 +13,7 @@ mod batch;
 mod blend;
 mod bone_readers;
 mod bulk;
+mod columns;
 mod flags;
 mod follow;
 mod known;

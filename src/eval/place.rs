@@ -7,12 +7,12 @@ use glam::{Affine3A, Mat3A};
 use super::aim::Sight;
 use super::anchors::Anchors;
 use super::blend::Pulls;
-use super::follow::{axes_taken, position_of, scale_of};
+use super::follow::{axes_taken, position_of, scale_of, takes_rotation};
 use crate::graph::{FullBinder, Operation};
-use crate::math::geometry::Affine;
+use crate::math::geometry::{Affine, Axes};
 use crate::math::matrix::Matrix;
-use crate::math::rotation::{orientation, orientation_or_guess};
-use crate::math::simd::Wide;
+use crate::math::rotation::{orientation, orientation_or_guess, regular_axes};
+use crate::math::simd::{Wide, if_regular};
 use crate::store::Row;
 use crate::values::binder::{Base, Follow};
 use crate::values::blend::BlendSource;
@@ -65,17 +65,15 @@ impl Anchors<'_> {
     fn place_in_full(&self, row: Row, full: &FullBinder) -> Placed {
         let mut placed = self.unaimed(row, full);
         if let Some(aim) = &full.binder.aim {
-            let target = self
-                .at(
-                    self.graph.ids.row(aim.target.object),
-                    aim.target.bone_index(),
-                )
-                .translation();
+            let target = self.at(
+                self.graph.ids.row(aim.target.object),
+                aim.target.bone_index(),
+            );
             let unflattened =
                 || self.unflattened(row, |anchors| anchors.unaimed(row, full).world.axes());
             let sight = Sight {
                 axis: full.aim_axis.into(),
-                target: target.into(),
+                target: Affine::from(target).translation,
                 roll: aim.up.into(),
             };
             placed.world = sight.aimed(placed.world, unflattened);
@@ -107,7 +105,7 @@ impl Anchors<'_> {
                     self.taking(follow, owner, anchor.bone_index(), moved)
                 }
             }),
-            Base::Blend(sources) => Some(self.blend(sources, follow).into()),
+            Base::Blend(sources) => Some(self.blend(sources, follow)),
             Base::Custom(rule, anchors) => {
                 thread_local!(static ARGUMENTS: Cell<Vec<Affine3A>> = const { Cell::new(Vec::new()) });
                 let mut arguments = ARGUMENTS.take();
@@ -134,40 +132,52 @@ impl Anchors<'_> {
     /// What `follow` takes of `whole`, the transform of an object or of one of its bones.
     #[inline(always)]
     fn taking(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Matrix) -> Matrix {
-        match (follow, bone) {
-            (Follow::Whole, _) | (Follow::TrueSize, None) => whole,
-            (Follow::TrueSize, Some(bone)) => self.pose(row).skeleton.at_true_size(bone, &whole),
-            (Follow::Position, _) => position_of(&whole),
-            _ => {
-                let whole = Affine3A::from(whole);
-                Affine3A {
-                    matrix3: self.axes(follow, row, bone, whole.matrix3),
-                    ..whole
-                }
-                .into()
-            }
+        if takes_rotation(follow) {
+            self.taking_rotation(follow, row, bone, whole)
+        } else {
+            self.taking_at_once(follow, row, bone, whole)
         }
     }
 
-    /// For the ways to follow that leave out the anchor's scale.
+    /// As [`taking`](Self::taking), but a way that [`takes_rotation`] gets `whole` back.
+    #[inline(always)]
+    pub fn taking_at_once(
+        &self,
+        follow: Follow,
+        row: Row,
+        bone: Option<usize>,
+        whole: Matrix,
+    ) -> Matrix {
+        match (follow, bone) {
+            (Follow::TrueSize, Some(bone)) => self.pose(row).skeleton.at_true_size(bone, &whole),
+            (Follow::Position, _) => position_of(&whole),
+            _ => whole,
+        }
+    }
+
     #[inline(never)]
-    fn axes(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Mat3A) -> Mat3A {
-        let rotation = orientation(whole).unwrap_or_else(|| {
-            orientation_or_guess(
-                self.unflattened(row, |anchors| anchors.at(row, bone))
-                    .axes(),
-            )
+    fn taking_rotation(
+        &self,
+        follow: Follow,
+        row: Row,
+        bone: Option<usize>,
+        whole: Matrix,
+    ) -> Matrix {
+        let mut frame = Affine::from(whole);
+        let rotation = rotation_in(&whole, || {
+            self.unflattened(row, |anchors| anchors.at(row, bone))
         });
         let owner_scale = || {
             let owner = self.world(row);
             let side = if owner.is_mirrored() { -1.0 } else { 1.0 };
             scale_of(&Affine::from(owner).axes, side)
         };
-        axes_taken(follow, &rotation.into(), owner_scale).into()
+        frame.axes = axes_taken(follow, &rotation, owner_scale);
+        frame.into()
     }
 
     #[inline(never)]
-    fn blend(&self, sources: &[BlendSource], follow: Follow) -> Affine3A {
+    fn blend(&self, sources: &[BlendSource], follow: Follow) -> Matrix {
         let has_gone = sources.iter().any(BlendSource::is_gone);
         let bearer = has_gone.then(|| self.bearer(sources, follow));
         self.mean_by(|source| source.weight, sources, follow, bearer.as_ref())
@@ -176,6 +186,7 @@ impl Anchors<'_> {
     /// What the sources of a blend ride on once they are gone.
     pub fn bearer(&self, sources: &[BlendSource], follow: Follow) -> Affine3A {
         self.mean_by(BlendSource::bears, sources, follow, None)
+            .into()
     }
 
     #[inline(always)]
@@ -185,15 +196,15 @@ impl Anchors<'_> {
         sources: &[BlendSource],
         follow: Follow,
         bearer: Option<&Affine3A>,
-    ) -> Affine3A {
+    ) -> Matrix {
         thread_local!(static PULLS: Cell<Pulls> = Cell::default());
         let mut pulls = PULLS.take();
         pulls.clear();
         for source in sources.iter().filter(|source| weight_of(source) > 0.0) {
-            let (place, rotation) = self.place_of_source(source, follow, bearer);
-            pulls.push(place.into(), rotation, weight_of(source));
+            let (place, rotation) = self.pull_of(source, follow, bearer);
+            pulls.push(place, rotation, weight_of(source));
         }
-        let mean = pulls.mean().into();
+        let mean = pulls.mean();
         PULLS.set(pulls);
         mean
     }
@@ -206,25 +217,53 @@ impl Anchors<'_> {
         follow: Follow,
         bearer: Option<&Affine3A>,
     ) -> (Affine3A, Mat3A) {
+        let (place, rotation) = self.pull_of(source, follow, bearer);
+        (place.into(), rotation.into())
+    }
+
+    #[inline(always)]
+    fn pull_of(
+        &self,
+        source: &BlendSource,
+        follow: Follow,
+        bearer: Option<&Affine3A>,
+    ) -> (Matrix, Axes<f32>) {
         let place_by = |anchors: &Anchors| {
             let anchor = match bearer {
-                Some(bearer) if source.is_gone() => *bearer,
-                _ => anchors.followed(&source.anchor, follow).into(),
+                Some(&bearer) if source.is_gone() => bearer.into(),
+                _ => anchors.followed(&source.anchor, follow),
             };
-            if source.offset == Affine3A::IDENTITY {
-                anchor
-            } else {
-                anchor * source.offset
-            }
+            with_offset(anchor, source)
         };
         let place = place_by(self);
-        let rotation = orientation(place.matrix3).unwrap_or_else(|| {
-            let unflattened = match source.is_gone() {
-                true => place,
-                false => self.unflattened(self.graph.ids.row(source.anchor.object), place_by),
-            };
-            orientation_or_guess(unflattened.matrix3)
-        });
-        (place, rotation)
+        let unflattened = || match source.is_gone() {
+            true => place,
+            false => self.unflattened(self.graph.ids.row(source.anchor.object), place_by),
+        };
+        (place, rotation_in(&place, unflattened))
     }
+}
+
+/// Where `source` would put the frame, given what is followed of its anchor.
+#[inline(always)]
+pub(super) fn with_offset(anchor: Matrix, source: &BlendSource) -> Matrix {
+    if source.offset == Affine3A::IDENTITY {
+        anchor
+    } else {
+        &anchor * &source.offset.into()
+    }
+}
+
+/// If `matrix` is too flat to tell, `unflattened` is asked.
+#[inline(always)]
+fn rotation_in(matrix: &Matrix, unflattened: impl FnOnce() -> Matrix) -> Axes<f32> {
+    let Axes { y, z, .. } = Affine::from(*matrix).axes;
+    if let Some(rotation) = if_regular(|regular| regular_axes(z, y, regular)) {
+        return rotation;
+    }
+    std::hint::cold_path();
+    let rotation = orientation(matrix.axes());
+    rotation
+        .unwrap_or_else(|| orientation_or_guess(unflattened().axes()))
+        .into()
 }

@@ -10,6 +10,7 @@ use super::aim::{Roll, Sight};
 use super::blend::{Pull, Sum};
 use super::follow::{axes_taken, regular_side, scale_of};
 use super::mean_rotation::{Turn, mean_rotation};
+use crate::graph::Recipe;
 use crate::math::geometry::{Affine, Triple, gather};
 use crate::math::matrix::Matrix;
 use crate::math::quaternion::Quaternion;
@@ -20,9 +21,6 @@ use crate::values::binder::Follow;
 /// The most items in a batch: as many as a [`Mask`] has bits. The processor overlaps the square roots
 /// of one vector with those of the next.
 pub(super) const BATCH: usize = Mask::BITS as usize;
-
-/// The most sources of a blend in lanes. Each takes a column on the stack, and more are rare.
-pub(super) const MOST_SOURCES: usize = 4;
 
 /// One value for each item of a batch.
 pub(super) type Column<T> = [T; BATCH];
@@ -90,7 +88,7 @@ impl Stage for Following<'_> {
 }
 
 /// Writes the mean of each item's places to `means`. There is a column for each source, from two to
-/// [`MOST_SOURCES`].
+/// [`Recipe::MOST_SOURCES`].
 pub(super) struct Blending<'a> {
     pub places: &'a [Column<Matrix>],
     pub shares: &'a [Column<f32>],
@@ -105,7 +103,7 @@ impl Stage for Blending<'_> {
         /// How many the narrowest vector takes for a batch.
         const VECTORS: usize = BATCH / Vec4::COUNT;
         let mut sums = SmallVec::<[Sum<V>; VECTORS]>::new();
-        let mut turns = SmallVec::<[Turn<V>; VECTORS * MOST_SOURCES]>::new();
+        let mut turns = SmallVec::<[Turn<V>; VECTORS * Recipe::MOST_SOURCES]>::new();
         let mut rotations = SmallVec::<[Quaternion<V>; VECTORS]>::new();
         let regular = each_vector::<V>(
             vectors,
@@ -141,7 +139,7 @@ impl Stage for Blending<'_> {
 pub(super) struct Aiming<'a> {
     pub worlds: &'a mut Column<Matrix>,
     pub axes: &'a Column<Vec4>,
-    pub targets: &'a Column<Vec4>,
+    pub targets: &'a Column<Matrix>,
     pub roll: Roll<&'a Column<Vec4>>,
 }
 
@@ -154,7 +152,7 @@ impl Stage for Aiming<'_> {
             |first, regular| {
                 let sight = Sight {
                     axis: load_triple(zero, &self.axes[first..]),
-                    target: load_triple(zero, &self.targets[first..]),
+                    target: Affine::load(zero, &self.targets[first..]).translation,
                     roll: match self.roll {
                         Roll::Own => Roll::Own,
                         Roll::World(ups) => Roll::World(load_triple(zero, &ups[first..])),

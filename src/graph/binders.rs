@@ -238,6 +238,7 @@ impl Graph {
         };
         self.set_source(row, source);
         self.set_operation(row, operation);
+        self.recompile(row);
         self.note_extra_edges(Flow::Place, row);
     }
 
@@ -271,6 +272,7 @@ impl Graph {
         let old = self.tree.source(row);
         let new = carrier(base, &self.ids);
         self.set_source(row, new);
+        self.recompile(row);
         old != new.some()
     }
 
@@ -329,6 +331,7 @@ impl Graph {
         let has_edges = self.has_dependents(row) || self.sources(row).count() > 0;
         assert!(!(ids.is_hole(row) && has_edges));
 
+        assert_eq!(self.recipe(row).copied(), self.compiled(row));
         let binder = self.binder(row);
         let mut anchors = binder.iter().flat_map(Binder::anchors);
         assert!(anchors.all(|anchor| ids.contains(anchor.object)));

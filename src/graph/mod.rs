@@ -8,12 +8,14 @@ mod cycle;
 mod extra;
 mod operation;
 mod order;
+mod recipe;
 mod tree;
 mod walk;
 
 pub(crate) use binders::{FullBinder, Placing};
 pub(crate) use extra::ExtraEdges;
 pub(crate) use operation::Operation;
+pub(crate) use recipe::Recipe;
 pub(crate) use tree::{Descent, Tree};
 pub(crate) use walk::sources_first;
 
@@ -46,13 +48,15 @@ pub(crate) struct Graph {
     rotation_readers: usize,
     /// Shared with snapshots, so that restoring one allocates nothing.
     full_binders: Table<Arc<FullBinder>>,
+    /// Of the full binders whose operation is general, those that have one.
+    recipes: Table<Recipe>,
     channel_binders: Table<Arc<[ChannelBinder]>>,
     disorder: order::Disorder,
     searches: [cycle::Search; 2],
 }
 
 clone_by_field!(Graph {
-    ids, tree, extras, not_plain, operations, rotation_readers, full_binders, channel_binders,
+    ids, tree, extras, not_plain, operations, rotation_readers, full_binders, recipes, channel_binders,
     disorder; searches
 });
 

@@ -274,6 +274,7 @@ impl Graph {
             .iter_mut()
             .for_each(|set| set.cut(moves.rows));
         self.full_binders.rearrange(moves);
+        self.recipes.rearrange(moves);
         self.channel_binders.rearrange(moves);
     }
 

@@ -16,3 +16,10 @@ pub(crate) mod quaternion;
 pub(crate) mod rotation;
 pub(crate) mod simd;
 pub(crate) mod transform;
+
+/// Each weight's part of their sum. They may be as small or as large as `f32` allows.
+#[inline(always)]
+pub(crate) fn shares(weights: impl Iterator<Item = f32> + Clone) -> impl Iterator<Item = f32> {
+    let total: f64 = weights.clone().map(f64::from).sum();
+    weights.map(move |weight| (f64::from(weight) / total) as f32)
+}

@@ -1,0 +1,144 @@
+//! An aim or a blend, compiled to the few numbers that placing it in a batch takes.
+
+use glam::{Affine3A, Vec3};
+
+use super::{FullBinder, Graph};
+use crate::math::shares;
+use crate::store::Row;
+use crate::values::aim::Up;
+use crate::values::binder::{Base, Follow};
+use crate::values::blend::BlendSource;
+use crate::values::bone::Anchor;
+use crate::values::id::Slot;
+
+/// What a [`FullBinder`] says of placing, in an eighth of the memory and behind no pointer. It names
+/// objects by slot, so it holds when rows move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Recipe {
+    pub follow: Follow,
+    /// Whether a source has an offset. Those are large, and stay in the binder.
+    pub has_offsets: bool,
+    pub aim: Option<RecipeAim>,
+    count: u8,
+    sources: [RecipeSource; Self::MOST_SOURCES],
+}
+
+/// The one anchor of a binder, or a source of a blend that has weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RecipeSource {
+    pub anchor: RecipeAnchor,
+    pub share: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RecipeAim {
+    pub target: RecipeAnchor,
+    pub axis: Vec3,
+    pub up: Up,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RecipeAnchor {
+    pub object: Slot,
+    /// The bone plus one, or zero.
+    bone: u32,
+}
+
+impl RecipeAnchor {
+    #[inline]
+    fn of(anchor: &Anchor) -> Self {
+        Self {
+            object: anchor.object.slot(),
+            bone: anchor.bone_index().map_or(0, |bone| bone as u32 + 1),
+        }
+    }
+
+    #[inline]
+    pub fn bone(self) -> Option<usize> {
+        (self.bone as usize).checked_sub(1)
+    }
+}
+
+impl Recipe {
+    /// Each takes room in every recipe, and blends of more are rare.
+    pub const MOST_SOURCES: usize = 4;
+
+    /// `None` for a binder that is only ever placed by itself.
+    pub fn of(full: &FullBinder) -> Option<Self> {
+        const UNUSED: RecipeSource = RecipeSource {
+            anchor: RecipeAnchor {
+                object: Slot(0),
+                bone: 0,
+            },
+            share: 0.0,
+        };
+        let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {
+            target: RecipeAnchor::of(&aim.target),
+            axis: full.aim_axis.into(),
+            up: aim.up,
+        });
+        let mut recipe = Self {
+            follow: full.binder.follow,
+            has_offsets: false,
+            aim,
+            count: 0,
+            sources: [UNUSED; Self::MOST_SOURCES],
+        };
+        match &full.binder.base {
+            Base::World => {}
+            Base::Anchor(anchor) if full.moved_by.is_none() => recipe.push(anchor, 1.0)?,
+            Base::Blend(sources) if !sources.iter().any(BlendSource::is_gone) => {
+                let weighty = sources.iter().filter(|source| source.weight > 0.0);
+                let shares = shares(weighty.clone().map(|source| source.weight));
+                for (source, share) in weighty.zip(shares) {
+                    recipe.push(&source.anchor, share)?;
+                    recipe.has_offsets |= source.offset != Affine3A::IDENTITY;
+                }
+            }
+            _ => return None,
+        }
+        Some(recipe)
+    }
+
+    /// `None` if it is full.
+    fn push(&mut self, anchor: &Anchor, share: f32) -> Option<()> {
+        let anchor = RecipeAnchor::of(anchor);
+        *self.sources.get_mut(usize::from(self.count))? = RecipeSource { anchor, share };
+        self.count += 1;
+        Some(())
+    }
+
+    /// In the binder's order. With none, the object stands in the world.
+    #[inline]
+    pub fn sources(&self) -> &[RecipeSource] {
+        &self.sources[..usize::from(self.count)]
+    }
+
+    /// Whether the two take the same steps, with other numbers.
+    #[inline]
+    pub fn is_like(&self, other: &Self) -> bool {
+        let roll = |recipe: &Self| recipe.aim.map(|aim| std::mem::discriminant(&aim.up));
+        self.follow == other.follow && self.count == other.count && roll(self) == roll(other)
+    }
+}
+
+impl Graph {
+    #[inline]
+    pub fn recipe(&self, row: Row) -> Option<&Recipe> {
+        self.recipes.get(row)
+    }
+
+    /// The recipe that `row` should have.
+    pub(super) fn compiled(&self, row: Row) -> Option<Recipe> {
+        let is_general = self.operation(row).is_general();
+        Recipe::of(self.full_binder(row).filter(|_| is_general)?)
+    }
+
+    /// To be called when a full binder has come, changed or gone.
+    pub(super) fn recompile(&mut self, row: Row) {
+        match self.compiled(row) {
+            Some(recipe) => self.recipes.insert(row, recipe),
+            None => _ = self.recipes.remove(row),
+        }
+    }
+}
