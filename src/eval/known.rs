@@ -85,7 +85,9 @@ impl Known {
     /// For an object that has lost its sources, and kept its result.
     #[inline]
     pub fn cut_loose(&mut self, row: Row) {
-        self.edges.set_sources(row, []);
+        if self.edges.has_sources(row) {
+            self.edges.set_sources(row, []);
+        }
     }
 
     #[inline]

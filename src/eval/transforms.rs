@@ -188,13 +188,19 @@ impl Transforms {
     }
 
     /// The world transform of a bound object, for a write. It has a rotation even if it is flat.
-    #[inline]
+    #[inline(always)]
     pub fn refreshed_world(&mut self, graph: &Graph, row: Row) -> Local {
-        if self.is_current() {
-            return self.with_rotation(graph, row, self.worlds[row]);
-        }
+        let world = match self.is_current() {
+            true => self.worlds[row],
+            false => self.place_anew(graph, row),
+        };
+        self.with_rotation(graph, row, world)
+    }
+
+    #[inline(never)]
+    fn place_anew(&mut self, graph: &Graph, row: Row) -> Matrix {
         self.refresh_anchors(graph, &graph.placing(row));
-        self.with_rotation(graph, row, self.anchors(graph, None).place(row).world)
+        self.anchors(graph, None).place(row).world
     }
 
     #[inline(always)]

@@ -102,10 +102,13 @@ impl Update<'_> {
             let index = base + bit - start;
             let (source, local) = (sources[index].index(), &locals[index]);
             let frame = worlds.get(source.wrapping_sub(start));
-            worlds[index] = match frame.or_else(|| before.get(source)) {
-                Some(frame) => frame.times(wide, local),
-                None => *local,
+            let Some(frame) = frame.or_else(|| before.get(source)) else {
+                // Merged with this store, the other would be in pieces that the next row must wait for.
+                std::hint::cold_path();
+                worlds[index] = *local;
+                continue;
             };
+            worlds[index] = frame.times(wide, local);
         }
     }
 

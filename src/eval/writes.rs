@@ -49,9 +49,13 @@ impl Transforms {
         if self.poses.owners().contains(row) {
             self.poses.of_owner(row).mark_all();
         }
-        if self.bone_readers.is_empty() {
-            return;
+        if !self.bone_readers.is_empty() {
+            self.add_bone_reader(graph, row);
         }
+    }
+
+    #[cold]
+    fn add_bone_reader(&mut self, graph: &Graph, row: Row) {
         for source in graph.sources_in(Flow::Place, row) {
             if let Some(pose) = self.poses.get(source) {
                 self.bone_readers.add(graph, row, source, pose);

@@ -68,6 +68,7 @@ impl Graph {
 
     /// Searches up from the sources and down from the object by turns. The first to end decides,
     /// so the cost is that of the smaller side.
+    #[inline(never)]
     fn search(&mut self, object: Row, sources: &[Row]) -> Option<Vec<Row>> {
         let mut searches = std::mem::take(&mut self.searches);
         let [up, down] = &mut searches;

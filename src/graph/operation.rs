@@ -17,15 +17,21 @@ impl Operation {
     const FOLLOW_SHIFT: u32 = 2;
     const BONE_SHIFT: u32 = 5;
 
-    /// Of a binder whose bones are given by index. What it carries makes no difference.
+    /// What the binder carries makes no difference, and a bone that is given by name counts as none.
     #[inline]
     pub fn of(binder: &Binder) -> Self {
         let Some(anchor) = binder.lone_anchor() else {
             return Self(Self::GENERAL);
         };
-        let bone = anchor.bone_index().map_or(0, |bone| bone as u32 + 1);
         let despawns = u32::from(binder.despawns_with_source) * Self::DESPAWNS_WITH_SOURCE;
-        Self(bone << Self::BONE_SHIFT | (binder.follow as u32) << Self::FOLLOW_SHIFT | despawns)
+        Self((binder.follow as u32) << Self::FOLLOW_SHIFT | despawns).with_bone(anchor.bone_index())
+    }
+
+    #[inline]
+    pub fn with_bone(self, bone: Option<usize>) -> Self {
+        let rest = self.0 & ((1 << Self::BONE_SHIFT) - 1);
+        let bone = bone.map_or(0, |bone| (bone as u32).wrapping_add(1));
+        Self(bone << Self::BONE_SHIFT | rest)
     }
 
     /// Whether it takes the [`FullBinder`](super::FullBinder) to place the object. If so, the
@@ -44,7 +50,9 @@ impl Operation {
     /// Whether it may want an anchor's rotation apart from its scale.
     #[inline]
     pub fn may_read_rotation(self) -> bool {
-        self.is_general() || !matches!(self.follow(), Follow::TrueSize | Follow::Whole)
+        /// One of these bits is set in each way to follow but the first two.
+        const LEAVES_OUT_SCALE: u32 = 6 << Operation::FOLLOW_SHIFT;
+        self.0 & (Self::GENERAL | LEAVES_OUT_SCALE) != 0
     }
 
     #[inline]

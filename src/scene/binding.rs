@@ -1,12 +1,13 @@
 //! Making and removing edges.
 
+use super::Scene;
 use super::placing::{check_clothing, check_weights};
-use super::{Scene, checked};
-use crate::graph::Placing;
+use crate::graph::{Operation, Placing};
 use crate::math::local::Local;
 use crate::skeleton::sharing::Fit;
 use crate::store::Row;
 use crate::values::binder::{Base, Binder, Place};
+use crate::values::bone::BoneRef;
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::{Error, Result, check_length};
 use crate::values::id::ObjectId;
@@ -19,28 +20,81 @@ impl Scene {
     /// Fails if an anchor is missing, a number is not finite, the edge would close a cycle, or
     /// `place` cannot be met. The cycle check costs the smaller of the sources' ancestors and the
     /// object's dependents; the rest is O(1), or for [`Place::KeepWorld`] two reads.
+    #[inline(always)]
+    pub fn bind(&mut self, object: ObjectId, binder: Binder, place: Place) -> Result<()> {
+        // Inlined, this choice is made when the caller is compiled, and the binder is never built.
+        match binder.lone_anchor() {
+            Some(anchor) if binder.channels.is_default() => {
+                let operation = Operation::of(&binder);
+                self.bind_short(
+                    object,
+                    anchor.object,
+                    anchor.bone.as_ref(),
+                    operation,
+                    &place,
+                )
+            }
+            _ => self.bind_in_full(object, binder, &place),
+        }
+    }
+
+    /// `operation` is the binder's, whatever it says of the bone.
     #[inline]
-    pub fn bind(&mut self, object: ObjectId, mut binder: Binder, place: Place) -> Result<()> {
+    fn bind_short(
+        &mut self,
+        object: ObjectId,
+        source: ObjectId,
+        bone: Option<&BoneRef>,
+        operation: Operation,
+        place: &Place,
+    ) -> Result<()> {
+        let row = self.graph.ids.find(object)?;
+        let source_row = self.graph.ids.find(source)?;
+        let bone = match bone {
+            Some(bone) => Some(self.find_bone(source, bone)?.1),
+            None => None,
+        };
+        self.refuse_cycle(row, &[source_row])?;
+        let placing = Placing::Short(source_row, operation.with_bone(bone));
+        self.place_and_bind(object, row, placing, place)
+    }
+
+    #[inline(never)]
+    fn bind_in_full(&mut self, object: ObjectId, mut binder: Binder, place: &Place) -> Result<()> {
         let row = self.graph.ids.find(object)?;
         self.resolve_binder(object, &mut binder)?;
         let placing = if binder.shares_pose {
-            self.placing_of_clothing(object, &binder, place)?
+            self.placing_of_clothing(object, &binder, *place)?
         } else {
             self.placing(object, &binder, &Fit::default())?
         };
-        match place {
-            Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
-            Place::At(offset) => self
-                .transforms
-                .set_local(row, checked(object, offset.into())?),
+        self.place_and_bind(object, row, placing, place)
+    }
+
+    #[inline(always)]
+    fn place_and_bind(
+        &mut self,
+        object: ObjectId,
+        row: Row,
+        placing: Placing,
+        place: &Place,
+    ) -> Result<()> {
+        match *place {
             Place::KeepLocal => self.transforms.mark(row),
-            Place::KeepWorld => {
-                let world = self.refreshed_world(row);
-                let local = self.local_under(object, &placing, &world)?;
-                self.transforms.set_local(row, local);
-            }
+            Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
+            Place::At(offset) => self.set_local(object, offset)?,
+            Place::KeepWorld => self.keep_world(object, &placing)?,
         }
-        self.replace_placing(row, placing);
+        self.replace_placing(object, row, placing);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn keep_world(&mut self, object: ObjectId, placing: &Placing) -> Result<()> {
+        let row = self.row(object);
+        let world = self.refreshed_world(row);
+        let local = self.local_under(object, placing, &world)?;
+        self.transforms.set_local(row, local);
         Ok(())
     }
 
@@ -56,7 +110,7 @@ impl Scene {
         self.resolve_binder(object, &mut binder)?;
         let placing = self.placing(object, &binder, fit)?;
         self.transforms.mark(self.row(object));
-        self.replace_placing(self.row(object), placing);
+        self.replace_placing(object, self.row(object), placing);
         Ok(())
     }
 
@@ -110,7 +164,7 @@ impl Scene {
                 return Err(Error::Overflow(object));
             }
             self.transforms.set_loose(&self.graph, row, world);
-            self.replace_placing(row, Placing::NONE);
+            self.replace_placing(object, row, Placing::NONE);
         }
         Ok(())
     }
@@ -199,7 +253,7 @@ impl Scene {
                 cause: "a channel binder cannot carry the transform; use `bind`",
             });
         }
-        self.refuse_cycle(object, &[source])?;
+        self.refuse_cycle(row, &[source])?;
         let mut binders = self.channel_binders_without(row, &new.channels);
         match binders
             .iter_mut()
@@ -229,20 +283,21 @@ impl Scene {
     pub(super) fn replace_channel_binders(&mut self, row: Row, binders: Vec<ChannelBinder>) {
         self.graph.set_channel_binders(row, binders);
         self.mark_inheritance(row);
+        self.note_change(row);
     }
 
     /// The caller sees to the object's `local`.
     #[inline(always)]
-    pub(super) fn replace_placing(&mut self, row: Row, placing: Placing) {
+    pub(super) fn replace_placing(&mut self, object: ObjectId, row: Row, placing: Placing) {
         self.graph.set_placing(row, placing);
         self.transforms.note_binder(&self.graph, row);
         self.mark_inheritance(row);
+        self.next.changed.insert(object.slot());
     }
 
     #[inline(always)]
     fn mark_inheritance(&mut self, row: Row) {
         self.flags.mark(&self.graph, row);
         self.attributes.mark(row);
-        self.note_change(row);
     }
 }

@@ -103,7 +103,7 @@ impl Scene {
                 Placing::Short(Row::NONE, _) => self.transforms.set_loose(&self.graph, row, local),
                 _ => self.transforms.set_local(row, local),
             }
-            self.replace_placing(row, placing);
+            self.replace_placing(self.graph.ids.id(row), row, placing);
         }
         for (row, bequest) in bequests {
             self.flags.set(row, bequest.mask, Some(bequest.flags));

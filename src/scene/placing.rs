@@ -15,7 +15,7 @@ use crate::store::Row;
 use crate::values::aim::{Aim, Up};
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::BlendSource;
-use crate::values::bone::{Anchor, BoneRef};
+use crate::values::bone::BoneRef;
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::id::ObjectId;
 use crate::values::limits::MAX_ANCHORS;
@@ -25,50 +25,32 @@ pub(crate) type Skeletons<'a> = &'a dyn Fn(ObjectId) -> Option<&'a Skeleton>;
 
 impl Scene {
     /// Checks the binder's anchors and numbers, and that it closes no cycle. It leaves bones by index.
-    #[inline(always)]
     pub(super) fn resolve_binder(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
-        match &mut binder.base {
-            Base::Anchor(anchor) if binder.aim.is_none() => {
-                self.resolve(anchor)?;
-                self.refuse_cycle(object, &[self.row(anchor.object)])
+        check_numbers(object, binder)?;
+        let mut sources: SmallVec<[Row; 4]> = SmallVec::new();
+        for anchor in binder.anchors_mut() {
+            sources.push(self.graph.ids.find(anchor.object)?);
+            if let Some(bone) = &mut anchor.bone {
+                *bone = BoneRef::Index(self.find_bone(anchor.object, bone)?.1);
             }
-            _ => self.resolve_several(object, binder),
         }
+        self.refuse_cycle(self.row(object), &sources)
     }
 
     #[inline(always)]
-    fn resolve(&self, anchor: &mut Anchor) -> Result<()> {
-        self.graph.ids.find(anchor.object)?;
-        if let Some(bone) = &mut anchor.bone {
-            let index = self.find_bone(anchor.object, bone)?.1;
-            if let BoneRef::Name(_) = bone {
-                *bone = BoneRef::Index(index);
-            }
+    pub(super) fn refuse_cycle(&mut self, row: Row, sources: &[Row]) -> Result<()> {
+        match self.graph.find_cycle(row, sources) {
+            None => Ok(()),
+            Some(path) => Err(self.cycle(row, path)),
         }
-        Ok(())
     }
 
-    fn resolve_several(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
-        check_numbers(object, binder)?;
-        for anchor in binder.anchors_mut() {
-            self.resolve(anchor)?;
+    #[cold]
+    fn cycle(&self, start: Row, rest: Vec<Row>) -> Error {
+        let rows = std::iter::once(start).chain(rest);
+        Error::Cycle {
+            path: rows.map(|row| self.graph.ids.id(row)).collect(),
         }
-        let sources: SmallVec<[Row; 4]> = binder
-            .anchors()
-            .map(|anchor| self.row(anchor.object))
-            .collect();
-        self.refuse_cycle(object, &sources)
-    }
-
-    #[inline]
-    pub(super) fn refuse_cycle(&mut self, object: ObjectId, sources: &[Row]) -> Result<()> {
-        let Some(path) = self.graph.find_cycle(self.row(object), sources) else {
-            return Ok(());
-        };
-        let rest = path.into_iter().map(|row| self.graph.ids.id(row));
-        Err(Error::Cycle {
-            path: std::iter::once(object).chain(rest).collect(),
-        })
     }
 
     /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.
@@ -208,17 +190,12 @@ pub(crate) fn adapt_binder(
     skeletons: Skeletons,
 ) -> Result<()> {
     check_numbers(object, binder)?;
-    for Anchor {
-        object: owner,
-        bone,
-    } in binder.anchors_mut()
-    {
-        if let Some(bone) = bone {
-            let skeleton = skeletons(*owner).ok_or(Error::NoSkeleton(*owner))?;
-            *bone = skeleton
-                .index_of(bone)
-                .map_err(|error| error.on(*owner))?
-                .into();
+    for anchor in binder.anchors_mut() {
+        let owner = anchor.object;
+        if let Some(bone) = &mut anchor.bone {
+            let skeleton = skeletons(owner).ok_or(Error::NoSkeleton(owner))?;
+            let index = skeleton.index_of(bone).map_err(|error| error.on(owner))?;
+            *bone = index.into();
         }
     }
     adapt_to_skeletons(object, binder, skeletons)

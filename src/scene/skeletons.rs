@@ -24,7 +24,7 @@ impl Scene {
         self.transforms
             .set_pose(&self.graph, row, &Pose::at_rest(skeleton));
         for (other, placing) in rebound {
-            self.replace_placing(other, placing);
+            self.replace_placing(self.graph.ids.id(other), other, placing);
             self.transforms.mark(other);
         }
         self.note_change(row);

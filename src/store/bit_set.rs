@@ -98,6 +98,23 @@ impl<P: Position> BitSet<P> {
         old
     }
 
+    /// Faster than one by one where neighbours share a word.
+    #[inline]
+    pub fn extend(&mut self, members: impl Iterator<Item = P>) {
+        let (index, word) = members
+            .map(locate)
+            .fold((0, 0), |(index, word), (next, bit)| {
+                if next == index {
+                    return (index, word | bit);
+                }
+                self.insert_word(index, word);
+                (next, bit)
+            });
+        if word != 0 {
+            self.insert_word(index, word);
+        }
+    }
+
     /// Adds `count` members, from `first` on.
     pub fn insert_range(&mut self, first: P, count: usize) {
         let (mut next, end) = (first.to_index(), first.to_index() + count);

@@ -162,9 +162,7 @@ impl Ids {
     /// Adds the slots of the objects in `rows`, which are `count`, to `slots`.
     pub fn add_slots(&self, rows: &RowSet, count: usize, slots: &mut SlotSet, spare: &mut SlotSet) {
         if count <= self.count / 2 {
-            for row in rows.iter() {
-                slots.insert(self.id(row).slot());
-            }
+            slots.extend(rows.iter().map(|row| self.id(row).slot()));
         } else if count == self.count {
             slots.add(&self.living);
         } else {
