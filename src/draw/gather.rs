@@ -25,7 +25,7 @@ pub(super) struct Opaque {
     /// That of its outermost leader.
     order: i32,
     level: i32,
-    created: u64,
+    created: u32,
 }
 
 impl Opaque {
@@ -35,7 +35,7 @@ impl Opaque {
     }
 
     #[inline]
-    pub fn key(&self) -> ((i32, i32), u64) {
+    pub fn key(&self) -> ((i32, i32), u32) {
         (self.turn(), self.created)
     }
 }
@@ -55,7 +55,7 @@ pub(super) struct Key {
     pub layer: i16,
     depth: i32,
     order: i32,
-    created: u64,
+    created: u32,
     rank: i32,
     /// The index in `pieces`.
     pub piece: u32,

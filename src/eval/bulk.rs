@@ -116,7 +116,10 @@ impl<'a, V: Sync> Bulk<'a, V> {
     pub fn mark(&self, rows: Rows, marks: &mut RowSet) {
         match rows {
             Rows::Neighbours(first) => marks.insert_range(first, self.objects.len()),
-            _ => marks.extend(self.objects.iter().map(|&id| self.ids.row(id))),
+            _ => self
+                .objects
+                .iter()
+                .for_each(|&id| _ = marks.insert(self.ids.row(id))),
         }
     }
 }

@@ -188,13 +188,17 @@ impl Transforms {
     }
 
     /// The world transform of a bound object, for a write. It has a rotation even if it is flat.
-    #[inline(always)]
     pub fn refreshed_world(&mut self, graph: &Graph, row: Row) -> Local {
-        let world = match self.is_current() {
+        let world = self.refreshed_matrix(graph, row);
+        self.with_rotation(graph, row, world)
+    }
+
+    #[inline(always)]
+    pub fn refreshed_matrix(&mut self, graph: &Graph, row: Row) -> Matrix {
+        match self.is_current() {
             true => self.worlds[row],
             false => self.place_anew(graph, row),
-        };
-        self.with_rotation(graph, row, world)
+        }
     }
 
     #[inline(never)]

@@ -71,7 +71,7 @@ impl Transforms {
 
     /// For an object that no longer has a binder. If it stays where it was, and nothing could take a
     /// flat object's rotation from above it, nothing goes stale.
-    #[inline]
+    #[inline(always)]
     pub fn set_loose(&mut self, graph: &Graph, row: Row, world: Local) {
         self.locals.set(row.index(), world);
         let is_read = graph.has_rotation_readers() && graph.has_dependents(row);

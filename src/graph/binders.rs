@@ -177,7 +177,11 @@ impl Graph {
     /// Whether `row` moves when the pose of `source`, one of its placing sources, does.
     #[inline]
     pub fn reads_pose(&self, row: Row, source: Row) -> bool {
-        self.bones_read(row, source).next().is_some()
+        let operation = self.operation(row);
+        match operation.is_general() {
+            true => self.bones_read(row, source).next().is_some(),
+            false => operation.bone().is_some(),
+        }
     }
 
     /// Each edge that flags and attributes come by, with what it carries. A later one wins.

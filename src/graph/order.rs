@@ -19,7 +19,7 @@ use crate::work;
 const HOLES_FOR_A_PASS: usize = 16;
 /// The steps of tidying that each new hole pays for. Over one pass, about two in this many rows
 /// become holes again.
-const STEPS_FOR_A_HOLE: usize = 8;
+const STEPS_FOR_A_HOLE: usize = 6;
 /// A dependent this many rows after its source no longer finds that in the first-level cache.
 const DISTANT: usize = 256;
 

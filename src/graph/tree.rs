@@ -202,8 +202,8 @@ impl Descent {
         cursor == end
     }
 
-    pub fn into_reached(mut self) -> Vec<Row> {
-        self.queue.truncate(self.end);
-        self.queue
+    #[inline]
+    pub fn reached(&self) -> &[Row] {
+        &self.queue[..self.end]
     }
 }

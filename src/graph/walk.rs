@@ -1,10 +1,13 @@
 //! Walks over many objects. None recurses, and none costs more than what it visits.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Descent, ExtraEdges, Graph};
-use crate::store::{Position, Row};
+use crate::store::{Position, Row, is_oversized};
+use crate::values::id::ObjectId;
 use crate::work;
 
 /// `starts` and all their ancestors, each once and after its sources.
@@ -40,15 +43,25 @@ pub(crate) fn sources_first<P: Position, I: Iterator<Item = P>>(
 impl Graph {
     /// Everything that depends on `row`, each once.
     #[inline]
-    pub fn descendants(&self, row: Row) -> Vec<Row> {
-        if self.extras.iter().all(ExtraEdges::is_empty) {
-            let mut descent = Descent::default();
-            descent.push(self.tree.links(row).first);
-            descent.run(&self.tree, usize::MAX, |_| true);
-            descent.into_reached()
-        } else {
-            self.reach_down(self.dependents(row).collect(), |_, _| true)
+    pub fn descendants(&self, row: Row) -> Vec<ObjectId> {
+        if !self.extras.iter().all(ExtraEdges::is_empty) {
+            let rows = self.reach_down(self.dependents(row).collect(), |_, _| true);
+            return rows.into_iter().map(|row| self.ids.id(row)).collect();
         }
+        thread_local!(static DESCENT: Cell<Descent> = Cell::default());
+        let mut descent = DESCENT.take();
+        descent.clear();
+        descent.push(self.tree.links(row).first);
+        descent.run(&self.tree, usize::MAX, |_| true);
+        let ids = descent
+            .reached()
+            .iter()
+            .map(|&row| self.ids.id(row))
+            .collect();
+        if !is_oversized(descent.reached().len(), 0) {
+            DESCENT.set(descent);
+        }
+        ids
     }
 
     /// Adds to `reached` all that depends on it by edges that `follow(source, dependent)` accepts.

@@ -158,14 +158,26 @@ impl Scene {
     #[inline]
     pub fn unbind(&mut self, object: ObjectId) -> Result<()> {
         let row = self.graph.ids.find(object)?;
-        if self.graph.is_bound(row) {
-            let world = self.refreshed_world(row);
-            if !world.matrix.is_finite() {
-                return Err(Error::Overflow(object));
-            }
-            self.transforms.set_loose(&self.graph, row, world);
-            self.replace_placing(object, row, Placing::NONE);
+        if !self.graph.is_bound(row) {
+            return Ok(());
         }
+        let world = self.transforms.refreshed_matrix(&self.graph, row);
+        if world.has_rotation() {
+            self.cut_loose(object, row, world.into())
+        } else {
+            std::hint::cold_path();
+            let world = self.refreshed_world(row);
+            self.cut_loose(object, row, world)
+        }
+    }
+
+    #[inline(always)]
+    fn cut_loose(&mut self, object: ObjectId, row: Row, world: Local) -> Result<()> {
+        if !world.matrix.is_finite() {
+            return Err(Error::Overflow(object));
+        }
+        self.transforms.set_loose(&self.graph, row, world);
+        self.replace_placing(object, row, Placing::NONE);
         Ok(())
     }
 

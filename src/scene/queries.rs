@@ -28,7 +28,10 @@ impl Scene {
     /// The dependents, theirs, and so on.
     #[inline]
     pub fn all_dependents(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.graph.descendants(self.graph.ids.find(object)?)))
+        Ok(self
+            .graph
+            .descendants(self.graph.ids.find(object)?)
+            .into_iter())
     }
 
     /// The objects placed on this bone or socket, or on a socket of this bone: what is in a hand.

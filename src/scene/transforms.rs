@@ -91,7 +91,6 @@ impl Scene {
     }
 
     /// The world transform, for a write that needs it.
-    #[inline(always)]
     pub(super) fn refreshed_world(&mut self, row: Row) -> Local {
         match self.graph.is_bound(row) {
             true => self.transforms.refreshed_world(&self.graph, row),

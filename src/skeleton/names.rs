@@ -1,6 +1,9 @@
 //! Finding bones by name.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::values::bone::BoneRef;
 use crate::values::error::{Error, Result};
@@ -11,21 +14,41 @@ pub(super) struct Names {
     by_index: Vec<String>,
     /// Indices, sorted by name and then by index.
     sorted: Vec<u32>,
+    /// By the hash of a name that only one bone has: that bone, unless another took the cell. It
+    /// only saves the search in `sorted`, so names that are made to collide do no harm.
+    shortcuts: Vec<u32>,
     aliases: BTreeMap<String, usize>,
     /// The same pairs, by bone.
     aliases_by_index: BTreeSet<(usize, String)>,
 }
 
+const NO_BONE: u32 = u32::MAX;
+
 impl Names {
     pub fn new(by_index: Vec<String>) -> Self {
         let mut sorted: Vec<u32> = (0..by_index.len() as u32).collect();
         sorted.sort_by_key(|&index| &by_index[index as usize]);
-        Self {
+        /// With this many cells for each name, one name in nine shares its cell.
+        const ROOM: usize = 8;
+        let mut names = Self {
+            shortcuts: vec![NO_BONE; (ROOM * by_index.len()).next_power_of_two()],
             by_index,
             sorted,
             aliases: BTreeMap::new(),
             aliases_by_index: BTreeSet::new(),
+        };
+        for name in &names.by_index {
+            if let &[index] = names.named(name) {
+                let cell = names.cell_of(name);
+                names.shortcuts[cell] = index;
+            }
         }
+        names
+    }
+
+    #[inline]
+    fn cell_of(&self, name: &str) -> usize {
+        FxBuildHasher.hash_one(name) as usize & (self.shortcuts.len() - 1)
     }
 
     /// Fails if another bone has this alias.
@@ -53,11 +76,7 @@ impl Names {
     pub fn find(&self, bone: &BoneRef) -> Result<usize> {
         match bone {
             BoneRef::Index(index) if *index < self.by_index.len() => Ok(*index),
-            BoneRef::Index(index) => Err(Error::not_found(
-                "bone with index",
-                &index.to_string(),
-                [].into_iter(),
-            )),
+            BoneRef::Index(index) => Err(no_such_index(*index)),
             BoneRef::Name(name) => self.only(name).ok_or_else(|| self.why_not(name)),
         }
     }
@@ -66,6 +85,10 @@ impl Names {
     pub fn only(&self, name: &str) -> Option<usize> {
         if let Some(&index) = self.aliases.get(name) {
             return Some(index);
+        }
+        let guess = self.shortcuts[self.cell_of(name)] as usize;
+        if self.by_index.get(guess).is_some_and(|its| its == name) {
+            return Some(guess);
         }
         match self.named(name) {
             &[index] => Some(index as usize),
@@ -122,4 +145,9 @@ impl Names {
         };
         &from[..count]
     }
+}
+
+#[cold]
+fn no_such_index(index: usize) -> Error {
+    Error::not_found("bone with index", &index.to_string(), [].into_iter())
 }

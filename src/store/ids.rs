@@ -22,9 +22,9 @@ pub(crate) struct Ids {
     /// By row. Null in a hole.
     objects: Vec<ObjectId>,
     /// By row: the rank of each object's spawn, which breaks ties.
-    created: Vec<u64>,
+    created: Vec<u32>,
     holes: RowSet,
-    spawns: u64,
+    spawns: u32,
     count: usize,
 }
 
@@ -139,7 +139,7 @@ impl Ids {
     }
 
     #[inline]
-    pub fn created(&self, row: Row) -> u64 {
+    pub fn created(&self, row: Row) -> u32 {
         self.created[row]
     }
 
@@ -201,7 +201,21 @@ impl Ids {
         self.living.insert(id.slot());
         self.spawns += 1;
         self.count += 1;
+        if self.spawns == u32::MAX {
+            self.close_ranks();
+        }
         row
+    }
+
+    /// Numbers the objects from zero again, in the order of their spawns.
+    #[cold]
+    fn close_ranks(&mut self) {
+        let mut rows: Vec<_> = self.occupied().collect();
+        rows.sort_unstable_by_key(|&row| self.created[row]);
+        for (rank, row) in (0..).zip(rows) {
+            self.created[row] = rank;
+        }
+        self.spawns = self.count as u32;
     }
 
     /// One near the end, where few binders will find their source after it. Any will do once most
@@ -220,7 +234,7 @@ impl Ids {
     }
 
     #[inline]
-    fn settle(&mut self, id: ObjectId, row: Row, created: u64) {
+    fn settle(&mut self, id: ObjectId, row: Row, created: u32) {
         self.cells[id.slot()].row = row;
         self.objects[row] = id;
         self.created[row] = created;
@@ -351,5 +365,14 @@ mod tests {
         assert_eq!(ids.insert().0.slot(), Slot(1));
         assert!(!ids.contains(first));
         ids.check();
+    }
+
+    #[test]
+    fn objects_keep_their_order_past_four_billion_spawns() {
+        let mut ids = Ids::default();
+        let mut rows = vec![ids.insert().1];
+        ids.spawns = u32::MAX - 2;
+        rows.extend((0..4).map(|_| ids.insert().1));
+        assert!(rows.is_sorted_by(|&a, &b| ids.created(a) < ids.created(b)));
     }
 }
