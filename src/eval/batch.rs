@@ -8,14 +8,13 @@ use std::cell::RefCell;
 
 use super::aim::Roll;
 use super::columns::Columns;
-use super::stages::{Aiming, Blending, Column, Stage};
+use super::stages::{Aiming, BATCH, Blending, Column, Stage};
 use super::update::Update;
-use crate::graph::Recipe;
+use crate::graph::{Operation, Recipe};
 use crate::math::matrix::Matrix;
 use crate::math::simd::{Mask, vectorised};
 use crate::store::{Row, bits};
 use crate::values::aim::Up;
-use crate::values::binder::Follow;
 
 impl Update<'_> {
     /// Places the objects, but not their bones, whose rows are `base` plus a bit of `batch`. None
@@ -42,48 +41,95 @@ impl Update<'_> {
 
     /// Returns the first of `rows` with those like it, and which of them it has placed.
     fn place_group(&mut self, base: usize, rows: u64, columns: &mut Columns) -> (u64, u64) {
-        let graph = self.graph;
         let first_bit = rows.trailing_zeros();
         let first = Row::at(base + first_bit as usize);
-        let operation = graph.operation(first);
-        if let Some(recipe) = graph.recipe(first) {
-            let group = columns.gather_recipes(&self.anchors(), base, rows, recipe);
-            (group, self.place_recipes(base, group, recipe, columns))
-        } else if operation.is_general() {
-            (1 << first_bit, 0)
-        } else {
-            let follow = operation.follow();
-            let group = columns.gather_followers(&self.anchors(), base, rows, follow);
-            (group, self.place_followers(base, group, follow, columns))
+        let operation = self.graph.operation(first);
+        if !operation.is_general() {
+            return self.place_followers(base, rows, operation, columns);
+        }
+        match self.graph.recipe(first) {
+            Some(recipe) => self.place_recipes(base, rows, recipe, columns),
+            None => (1 << first_bit, 0),
         }
     }
 
+    /// [`place_group`](Self::place_group), for those that follow a lone anchor `like` this.
+    #[inline(never)]
     fn place_followers(
         &mut self,
         base: usize,
-        group: u64,
-        follow: Follow,
+        rows: u64,
+        like: Operation,
         columns: &mut Columns,
-    ) -> u64 {
+    ) -> (u64, u64) {
+        let mut group = rows;
+        for bit in bits(rows) {
+            if !self.graph.operation(Row::at(base + bit)).is_like(like) {
+                std::hint::cold_path();
+                group &= !(1 << bit);
+            }
+        }
+        let follow = like.follow();
+        if !has_several(group) {
+            return (group, 0);
+        }
+        columns.gather_followers(&self.anchors(), base, group, follow);
         let regular = columns.follow(follow, 1, group.count_ones() as usize);
         self.store_products(base, group, &columns.places[0]);
-        rows_of(group, regular)
+        (group, rows_of(group, regular))
     }
 
+    /// [`place_group`](Self::place_group), for those whose recipe is `like` this one.
+    #[inline(never)]
     fn place_recipes(
+        &mut self,
+        base: usize,
+        rows: u64,
+        like: &Recipe,
+        columns: &mut Columns,
+    ) -> (u64, u64) {
+        let graph = self.graph;
+        let mut recipes = [like; BATCH];
+        let mut count = 0;
+        let mut group = 0;
+        let mut has_offsets = false;
+        for bit in bits(rows) {
+            if let Some(recipe) = graph.recipe(Row::at(base + bit))
+                && recipe.is_like(like)
+            {
+                recipes[count] = recipe;
+                count += 1;
+                group |= 1 << bit;
+                has_offsets |= recipe.has_offsets;
+            }
+        }
+        if !has_several(group) {
+            return (group, 0);
+        }
+        columns.gather_recipes(&self.anchors(), &recipes[..count]);
+        let mut regular = columns.follow(like.follow, like.source_count(), count);
+        if has_offsets {
+            for (item, bit) in bits(group).enumerate() {
+                if let Some(full) = graph.full_binder(Row::at(base + bit)) {
+                    columns.add_offsets(item, &full.binder);
+                }
+            }
+        }
+        regular &= self.blend_and_aim(base, group, like, columns);
+        (group, rows_of(group, regular))
+    }
+
+    /// Places `group` from the places of its sources, and returns the regular items.
+    fn blend_and_aim(
         &mut self,
         base: usize,
         group: u64,
         like: &Recipe,
         columns: &mut Columns,
-    ) -> u64 {
-        if !has_several(group) {
-            return 0;
-        }
+    ) -> Mask {
         let count = group.count_ones() as usize;
-        let sources = like.sources().len();
-        let mut regular = columns.follow(like.follow, sources, count);
-        columns.add_offsets(self.graph, base, group);
+        let sources = like.source_count();
+        let mut regular = Mask::MAX;
         let frames = match sources {
             0 => {
                 columns.means[..count].fill(Matrix::IDENTITY);
@@ -102,7 +148,7 @@ impl Update<'_> {
         };
         let Some(aim) = &like.aim else {
             self.store_products(base, group, frames);
-            return rows_of(group, regular);
+            return regular;
         };
         let locals = &self.locals.matrices()[base..];
         vectorised(
@@ -129,7 +175,7 @@ impl Update<'_> {
         for (bit, world) in bits(group).zip(&*frames) {
             worlds[bit] = *world;
         }
-        rows_of(group, regular)
+        regular
     }
 
     /// Places each row of `group` on its frame.

@@ -6,12 +6,12 @@ use super::anchors::Anchors;
 use super::follow::takes_rotation;
 use super::place::with_offset;
 use super::stages::{BATCH, Column, Following, Stage};
-use crate::graph::{Graph, Recipe};
+use crate::graph::Recipe;
 use crate::math::matrix::Matrix;
 use crate::math::simd::Mask;
 use crate::store::{Row, bits};
 use crate::values::aim::Up;
-use crate::values::binder::{Base, Follow};
+use crate::values::binder::{Base, Binder, Follow};
 
 /// The rows of a group are its items, in order. Past them is whatever an earlier group left.
 pub(super) struct Columns {
@@ -24,8 +24,6 @@ pub(super) struct Columns {
     pub axes: Column<Vec4>,
     pub targets: Column<Matrix>,
     pub ups: Column<Vec4>,
-    /// The items that have a source with an offset.
-    with_offsets: Mask,
 }
 
 impl Columns {
@@ -40,62 +38,29 @@ impl Columns {
             axes: [Vec4::ZERO; BATCH],
             targets: MATRICES,
             ups: [Vec4::ZERO; BATCH],
-            with_offsets: 0,
         }
     };
 
-    /// Gathers and returns those of `rows` that do no more than `follow` one anchor.
+    /// Gathers the rows of `group`, which do no more than `follow` one anchor.
     #[inline(always)]
-    pub fn gather_followers(
-        &mut self,
-        anchors: &Anchors,
-        base: usize,
-        rows: u64,
-        follow: Follow,
-    ) -> u64 {
+    pub fn gather_followers(&mut self, anchors: &Anchors, base: usize, group: u64, follow: Follow) {
         let graph = anchors.graph;
-        let sources = graph.tree.sources();
-        let mut group = rows;
-        let mut item = 0;
-        for bit in bits(rows) {
-            let operation = graph.operation(Row::at(base + bit));
-            if operation.is_general() || operation.follow() != follow {
-                group &= !(1 << bit);
-                continue;
-            }
-            self.gather_anchor(
-                anchors,
-                follow,
-                (0, item),
-                sources[base + bit],
-                operation.bone(),
-            );
-            item += 1;
+        let sources = &graph.tree.sources()[base..];
+        for (item, bit) in bits(group).enumerate() {
+            let bone = graph.operation(Row::at(base + bit)).bone();
+            self.gather_anchor(anchors, follow, (0, item), sources[bit], bone);
         }
-        group
     }
 
-    /// Gathers and returns those of `rows` whose recipe is like this one.
+    /// Gathers `recipes`, which are alike. It fills one column at a time, as such loops are tight.
     #[inline(always)]
-    pub fn gather_recipes(
-        &mut self,
-        anchors: &Anchors,
-        base: usize,
-        rows: u64,
-        like: &Recipe,
-    ) -> u64 {
-        let graph = anchors.graph;
-        let mut group = rows;
-        let mut item = 0;
-        self.with_offsets = 0;
-        for bit in bits(rows) {
-            let recipe = graph.recipe(Row::at(base + bit));
-            let Some(recipe) = recipe.filter(|recipe| recipe.is_like(like)) else {
-                group &= !(1 << bit);
-                continue;
-            };
-            for (index, source) in recipe.sources().iter().enumerate() {
-                let owner = graph.ids.row_in(source.anchor.object);
+    pub fn gather_recipes(&mut self, anchors: &Anchors, recipes: &[&Recipe]) {
+        let like = recipes[0];
+        let ids = &anchors.graph.ids;
+        for index in 0..like.source_count() {
+            for (item, recipe) in recipes.iter().enumerate() {
+                let source = recipe.source(index);
+                let owner = ids.row_in(source.anchor.object);
                 self.gather_anchor(
                     anchors,
                     like.follow,
@@ -105,21 +70,26 @@ impl Columns {
                 );
                 self.shares[index][item] = source.share;
             }
-            if let Some(aim) = &recipe.aim {
-                let owner = graph.ids.row_in(aim.target.object);
-                self.targets[item] = anchors.at(owner, aim.target.bone());
-                self.axes[item] = aim.axis.extend(0.0);
-                if let Up::World(up) = aim.up {
-                    self.ups[item] = up.extend(0.0);
-                }
-            }
-            self.with_offsets |= Mask::from(recipe.has_offsets) << item;
-            item += 1;
         }
-        group
+        for (item, recipe) in recipes.iter().enumerate() {
+            let Some(aim) = &recipe.aim else {
+                break;
+            };
+            let owner = ids.row_in(aim.target.object);
+            gather(
+                &mut self.targets[item],
+                anchors,
+                Follow::Whole,
+                owner,
+                aim.target.bone(),
+            );
+            self.axes[item] = aim.axis.extend(0.0);
+            if let Up::World(up) = aim.up {
+                self.ups[item] = up.extend(0.0);
+            }
+        }
     }
 
-    /// Takes what `follow` wants of the anchor, unless that is left to [`follow`](Self::follow).
     #[inline(always)]
     fn gather_anchor(
         &mut self,
@@ -129,8 +99,7 @@ impl Columns {
         owner: Row,
         bone: Option<usize>,
     ) {
-        let whole = anchors.at(owner, bone);
-        self.places[source][item] = anchors.taking_at_once(follow, owner, bone, whole);
+        gather(&mut self.places[source][item], anchors, follow, owner, bone);
         if follow == Follow::OwnerScale {
             self.owners[source][item] = anchors.world(owner);
         }
@@ -152,21 +121,34 @@ impl Columns {
         regular
     }
 
-    /// `group` is what [`gather_recipes`](Self::gather_recipes) returned.
-    pub fn add_offsets(&mut self, graph: &Graph, base: usize, group: u64) {
-        if self.with_offsets == 0 {
-            return;
-        }
-        for (item, bit) in bits(group).enumerate() {
-            if self.with_offsets >> item & 1 == 1
-                && let Some(full) = graph.full_binder(Row::at(base + bit))
-                && let Base::Blend(sources) = &full.binder.base
-            {
-                let weighty = sources.iter().filter(|source| source.weight > 0.0);
-                for (places, source) in self.places.iter_mut().zip(weighty) {
-                    places[item] = with_offset(places[item], source);
-                }
+    /// Moves the places of an item by the offsets of its binder's sources.
+    pub fn add_offsets(&mut self, item: usize, binder: &Binder) {
+        if let Base::Blend(sources) = &binder.base {
+            let weighty = sources.iter().filter(|source| source.weight > 0.0);
+            for (places, source) in self.places.iter_mut().zip(weighty) {
+                places[item] = with_offset(places[item], source);
             }
         }
     }
+}
+
+/// Takes what `follow` wants of an object or a bone, unless that is left to [`Columns::follow`].
+#[inline(always)]
+fn gather(place: &mut Matrix, anchors: &Anchors, follow: Follow, owner: Row, bone: Option<usize>) {
+    match bone {
+        None => *place = anchors.taking_at_once(follow, owner, None, anchors.world(owner)),
+        Some(_) => gather_bone(place, anchors, follow, owner, bone),
+    }
+}
+
+/// Inlined, it would send the matrices of the other anchors by way of the stack.
+#[inline(never)]
+fn gather_bone(
+    place: &mut Matrix,
+    anchors: &Anchors,
+    follow: Follow,
+    owner: Row,
+    bone: Option<usize>,
+) {
+    *place = anchors.taking_at_once(follow, owner, bone, anchors.at(owner, bone));
 }

@@ -72,6 +72,13 @@ impl Operation {
         }
     }
 
+    /// Whether both are general, or both follow a lone anchor in the same way.
+    #[inline]
+    pub fn is_like(self, other: Self) -> bool {
+        const KIND: u32 = Operation::GENERAL | 7 << Operation::FOLLOW_SHIFT;
+        self.0 & KIND == other.0 & KIND
+    }
+
     pub fn despawns_with_source(self) -> bool {
         self.0 & Self::DESPAWNS_WITH_SOURCE != 0
     }

@@ -108,10 +108,16 @@ impl Recipe {
         Some(())
     }
 
-    /// In the binder's order. With none, the object stands in the world.
+    /// With none, the object stands in the world.
     #[inline]
-    pub fn sources(&self) -> &[RecipeSource] {
-        &self.sources[..usize::from(self.count)]
+    pub fn source_count(&self) -> usize {
+        self.count.into()
+    }
+
+    /// They are in the binder's order.
+    #[inline]
+    pub fn source(&self, index: usize) -> &RecipeSource {
+        &self.sources[index]
     }
 
     /// Whether the two take the same steps, with other numbers.
