@@ -1,6 +1,6 @@
 //! Placing several objects at a time.
 //!
-//! Those of a batch whose binders take the same steps form a group. Its inputs are gathered into
+//! Those of a batch whose binders take the same steps form a team. Its inputs are gathered into
 //! columns, and each step is a [`Stage`] over those. A row that a stage finds irregular, or that has
 //! none like it, is placed by itself, as a read would place it.
 
@@ -23,12 +23,12 @@ impl Update<'_> {
         thread_local!(static COLUMNS: RefCell<Columns> = const { RefCell::new(Columns::NEW) });
         let mut alone = batch;
         // Only an object that is placed by itself has its failure taken back.
-        let mut ungrouped = batch & !self.failing.word(base / 64);
-        while has_several(ungrouped) {
+        let mut unsorted = batch & !self.failing.word(base / 64);
+        while has_several(unsorted) {
             // No custom rule runs in here, so nothing can ask for the columns a second time.
-            let (group, placed) =
-                COLUMNS.with_borrow_mut(|columns| self.place_group(base, ungrouped, columns));
-            ungrouped &= !group;
+            let (team, placed) =
+                COLUMNS.with_borrow_mut(|columns| self.place_team(base, unsorted, columns));
+            unsorted &= !team;
             alone &= !placed;
         }
         for bit in bits(alone) {
@@ -40,7 +40,7 @@ impl Update<'_> {
     }
 
     /// Returns the first of `rows` with those like it, and which of them it has placed.
-    fn place_group(&mut self, base: usize, rows: u64, columns: &mut Columns) -> (u64, u64) {
+    fn place_team(&mut self, base: usize, rows: u64, columns: &mut Columns) -> (u64, u64) {
         let first_bit = rows.trailing_zeros();
         let first = Row::at(base + first_bit as usize);
         let operation = self.graph.operation(first);
@@ -53,7 +53,7 @@ impl Update<'_> {
         }
     }
 
-    /// [`place_group`](Self::place_group), for those that follow a lone anchor `like` this.
+    /// [`place_team`](Self::place_team), for those that follow a lone anchor `like` this.
     #[inline(never)]
     fn place_followers(
         &mut self,
@@ -62,24 +62,24 @@ impl Update<'_> {
         like: Operation,
         columns: &mut Columns,
     ) -> (u64, u64) {
-        let mut group = rows;
+        let mut team = rows;
         for bit in bits(rows) {
             if !self.graph.operation(Row::at(base + bit)).is_like(like) {
                 std::hint::cold_path();
-                group &= !(1 << bit);
+                team &= !(1 << bit);
             }
         }
         let follow = like.follow();
-        if !has_several(group) {
-            return (group, 0);
+        if !has_several(team) {
+            return (team, 0);
         }
-        columns.gather_followers(&self.anchors(), base, group, follow);
-        let regular = columns.follow(follow, 1, group.count_ones() as usize);
-        self.store_products(base, group, &columns.places[0]);
-        (group, rows_of(group, regular))
+        columns.gather_followers(&self.anchors(), base, team, follow);
+        let regular = columns.follow(follow, 1, team.count_ones() as usize);
+        self.store_products(base, team, &columns.places[0]);
+        (team, rows_of(team, regular))
     }
 
-    /// [`place_group`](Self::place_group), for those whose recipe is `like` this one.
+    /// [`place_team`](Self::place_team), for those whose recipe is `like` this one.
     #[inline(never)]
     fn place_recipes(
         &mut self,
@@ -91,7 +91,7 @@ impl Update<'_> {
         let graph = self.graph;
         let mut recipes = [like; BATCH];
         let mut count = 0;
-        let mut group = 0;
+        let mut team = 0;
         let mut has_offsets = false;
         for bit in bits(rows) {
             if let Some(recipe) = graph.recipe(Row::at(base + bit))
@@ -99,35 +99,35 @@ impl Update<'_> {
             {
                 recipes[count] = recipe;
                 count += 1;
-                group |= 1 << bit;
+                team |= 1 << bit;
                 has_offsets |= recipe.has_offsets;
             }
         }
-        if !has_several(group) {
-            return (group, 0);
+        if !has_several(team) {
+            return (team, 0);
         }
         columns.gather_recipes(&self.anchors(), &recipes[..count]);
         let mut regular = columns.follow(like.follow, like.source_count(), count);
         if has_offsets {
-            for (item, bit) in bits(group).enumerate() {
+            for (item, bit) in bits(team).enumerate() {
                 if let Some(full) = graph.full_binder(Row::at(base + bit)) {
                     columns.add_offsets(item, &full.binder);
                 }
             }
         }
-        regular &= self.blend_and_aim(base, group, like, columns);
-        (group, rows_of(group, regular))
+        regular &= self.blend_and_aim(base, team, like, columns);
+        (team, rows_of(team, regular))
     }
 
-    /// Places `group` from the places of its sources, and returns the regular items.
+    /// Places `team` from the places of its sources, and returns the regular items.
     fn blend_and_aim(
         &mut self,
         base: usize,
-        group: u64,
+        team: u64,
         like: &Recipe,
         columns: &mut Columns,
     ) -> Mask {
-        let count = group.count_ones() as usize;
+        let count = team.count_ones() as usize;
         let sources = like.source_count();
         let mut regular = Mask::MAX;
         let frames = match sources {
@@ -147,14 +147,14 @@ impl Update<'_> {
             }
         };
         let Some(aim) = &like.aim else {
-            self.store_products(base, group, frames);
+            self.store_products(base, team, frames);
             return regular;
         };
         let locals = &self.locals.matrices()[base..];
         vectorised(
             #[inline(always)]
             |wide| {
-                for (bit, frame) in bits(group).zip(&mut *frames) {
+                for (bit, frame) in bits(team).zip(&mut *frames) {
                     *frame = frame.times(wide, &locals[bit]);
                 }
             },
@@ -172,20 +172,20 @@ impl Update<'_> {
         };
         regular &= aiming.run(count);
         let worlds = self.worlds_from(base);
-        for (bit, world) in bits(group).zip(&*frames) {
+        for (bit, world) in bits(team).zip(&*frames) {
             worlds[bit] = *world;
         }
         regular
     }
 
-    /// Places each row of `group` on its frame.
-    fn store_products(&mut self, base: usize, group: u64, frames: &Column<Matrix>) {
+    /// Places each row of `team` on its frame.
+    fn store_products(&mut self, base: usize, team: u64, frames: &Column<Matrix>) {
         let locals = &self.locals.matrices()[base..];
         let worlds = self.worlds_from(base);
         vectorised(
             #[inline(always)]
             move |wide| {
-                for (bit, frame) in bits(group).zip(frames) {
+                for (bit, frame) in bits(team).zip(frames) {
                     worlds[bit] = frame.times(wide, &locals[bit]);
                 }
             },
@@ -201,12 +201,12 @@ fn has_several(rows: u64) -> bool {
     rows & rows.wrapping_sub(1) != 0
 }
 
-/// The rows of `group` whose turns in it are among `items`.
-fn rows_of(group: u64, items: Mask) -> u64 {
-    if items.trailing_ones() >= group.count_ones() {
-        return group;
+/// The rows of `team` whose turns in it are among `items`.
+fn rows_of(team: u64, items: Mask) -> u64 {
+    if items.trailing_ones() >= team.count_ones() {
+        return team;
     }
-    let chosen = bits(group)
+    let chosen = bits(team)
         .enumerate()
         .filter(|(item, _)| items >> item & 1 == 1);
     chosen.fold(0, |rows, (_, bit)| rows | 1 << bit)

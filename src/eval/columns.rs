@@ -1,4 +1,4 @@
-//! The inputs of a group of like binders, gathered for the stages.
+//! The inputs of a team of like binders, gathered for the stages.
 
 use glam::Vec4;
 
@@ -13,7 +13,7 @@ use crate::store::{Row, bits};
 use crate::values::aim::Up;
 use crate::values::binder::{Base, Binder, Follow};
 
-/// The rows of a group are its items, in order. Past them is whatever an earlier group left.
+/// The rows of a team are its items, in order. Past them is whatever an earlier team left.
 pub(super) struct Columns {
     /// By source: where its anchor is, and later where it would put the frame.
     pub places: [Column<Matrix>; Recipe::MOST_SOURCES],
@@ -41,12 +41,12 @@ impl Columns {
         }
     };
 
-    /// Gathers the rows of `group`, which do no more than `follow` one anchor.
+    /// Gathers the rows of `team`, which do no more than `follow` one anchor.
     #[inline(always)]
-    pub fn gather_followers(&mut self, anchors: &Anchors, base: usize, group: u64, follow: Follow) {
+    pub fn gather_followers(&mut self, anchors: &Anchors, base: usize, team: u64, follow: Follow) {
         let graph = anchors.graph;
         let sources = &graph.tree.sources()[base..];
-        for (item, bit) in bits(group).enumerate() {
+        for (item, bit) in bits(team).enumerate() {
             let bone = graph.operation(Row::at(base + bit)).bone();
             self.gather_anchor(anchors, follow, (0, item), sources[bit], bone);
         }

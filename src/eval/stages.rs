@@ -11,7 +11,7 @@ use super::blend::{Pull, Sum};
 use super::follow::{axes_taken, regular_side, scale_of};
 use super::mean_rotation::{Turn, mean_rotation};
 use crate::graph::Recipe;
-use crate::math::geometry::{Affine, Triple, gather};
+use crate::math::geometry::{Affine, Triple, load_four};
 use crate::math::matrix::Matrix;
 use crate::math::quaternion::Quaternion;
 use crate::math::rotation::regular_axes;
@@ -170,6 +170,67 @@ impl Stage for Aiming<'_> {
 #[inline(always)]
 fn load_triple<V: Vector>(zero: V, points: &[Vec4]) -> Triple<V> {
     let points = &points[..V::COUNT];
-    let [x, y, z, _] = gather(zero, |lane| points[lane]);
+    let [x, y, z, _] = load_four(zero, |lane| points[lane]);
     Triple::new(x, y, z)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs a stage as this processor would, or as one without wide vectors would.
+    fn run(mut stage: impl Stage, is_narrow: bool) -> Mask {
+        match is_narrow {
+            true => stage.run_with(Vec4::ZERO, BATCH / Vec4::COUNT),
+            false => stage.run(BATCH),
+        }
+    }
+
+    #[test]
+    fn every_width_gives_the_same_bits() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut four = || Vec4::from_array([(); 4].map(|()| rng.f32() * 4.0 - 2.0));
+        let places = [(); 3].map(|()| [(); BATCH].map(|()| Matrix([four(), four(), four()])));
+        let directions = [(); BATCH].map(|()| four());
+        let results = |is_narrow| {
+            let mut results = Vec::new();
+            for follow in [Follow::Rigid, Follow::OwnerScale, Follow::Heading] {
+                let mut frames = places[0];
+                let stage = Following {
+                    follow,
+                    anchors: &mut frames,
+                    owners: &places[1],
+                };
+                results.push((run(stage, is_narrow), frames));
+            }
+            for sources in [2, 3] {
+                let mut means = places[0];
+                let shares = &[[1.0 / sources as f32; BATCH]; 3];
+                let stage = Blending {
+                    places: &places[..sources],
+                    shares,
+                    means: &mut means,
+                };
+                results.push((run(stage, is_narrow), means));
+            }
+            for roll in [Roll::Own, Roll::World(&directions), Roll::Free] {
+                let mut worlds = places[0];
+                let stage = Aiming {
+                    worlds: &mut worlds,
+                    axes: &directions,
+                    targets: &places[1],
+                    roll,
+                };
+                results.push((run(stage, is_narrow), worlds));
+            }
+            results
+        };
+        for ((regular, narrow), (wide_regular, wide)) in
+            results(true).into_iter().zip(results(false))
+        {
+            assert_ne!(regular, 0);
+            assert_eq!(regular, wide_regular);
+            assert!(crate::store::bits(regular).all(|item| narrow[item].same_bits(&wide[item])));
+        }
+    }
 }

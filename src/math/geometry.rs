@@ -177,7 +177,7 @@ impl<F: Lanes> Affine<F> {
 
 /// Four vectors: one with the X that `four` gives for each lane, one with the Y, and so on.
 #[inline(always)]
-pub(crate) fn gather<V: Vector>(zero: V, four: impl Fn(usize) -> Vec4) -> [V; 4] {
+pub(crate) fn load_four<V: Vector>(zero: V, four: impl Fn(usize) -> Vec4) -> [V; 4] {
     let mut vectors = [zero; 4];
     for (lane, vector) in vectors.iter_mut().enumerate() {
         *vector = zero.pack(
@@ -194,9 +194,9 @@ impl<V: Vector> Affine<V> {
     pub fn load(zero: V, matrices: &[Matrix]) -> Self {
         let matrices = &matrices[..V::COUNT];
         Self::from_rows([
-            gather(zero, |lane| matrices[lane].0[0]),
-            gather(zero, |lane| matrices[lane].0[1]),
-            gather(zero, |lane| matrices[lane].0[2]),
+            load_four(zero, |lane| matrices[lane].0[0]),
+            load_four(zero, |lane| matrices[lane].0[1]),
+            load_four(zero, |lane| matrices[lane].0[2]),
         ])
     }
 
