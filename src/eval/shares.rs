@@ -11,6 +11,7 @@ use super::transforms::Transforms;
 use super::update::Update;
 use super::window::Window;
 use crate::graph::{Flow, Graph};
+use crate::skeleton::Pose;
 use crate::store::{Row, RowSet, bits};
 
 /// Of the objects that are far from their source, about one in this many is left to one thread.
@@ -19,21 +20,53 @@ const MOST_ROUNDS: usize = 4;
 /// Enough that a thread which starts late, or gets dearer rows, holds up the others little.
 const SHARES_FOR_A_THREAD: usize = 4;
 
+/// How many products an update will take.
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    objects: usize,
+    bones: usize,
+}
+
+impl Work {
+    pub fn total(self) -> usize {
+        self.objects + self.bones
+    }
+}
+
 impl Transforms {
-    /// `bones` is about how many the marked objects have.
-    pub(super) fn update_in_shares(&mut self, graph: &Graph, threads: usize, bones: usize) {
-        let work = self.stale.marks.count() + bones;
-        let rounds = (work / (threads * WORK_FOR_A_THREAD)).clamp(1, MOST_ROUNDS);
-        let rows = graph.ids.rows();
-        let round_size = rows.div_ceil(rounds).next_multiple_of(64);
-        for start in (0..rows).step_by(round_size) {
-            self.run_round(graph, threads, start..rows.min(start + round_size));
+    /// After the spread, and while the posed are not yet among the marks.
+    pub(super) fn work(&self) -> Work {
+        let moved = &self.stale.marks;
+        let carried = moved.shared_with(self.poses.owners()).count() * self.poses.mean_bones();
+        let only_posed = self.posed.iter().filter(|&row| !moved.contains(row));
+        let poses = only_posed.filter_map(|row| self.poses.get(row));
+        Work {
+            objects: moved.count(),
+            bones: carried + poses.map(Pose::stale_bones).sum::<usize>(),
         }
     }
 
-    fn run_round(&mut self, graph: &Graph, threads: usize, round: Range<usize>) {
-        let size = round.len().div_ceil(threads * SHARES_FOR_A_THREAD);
-        let size = size.next_multiple_of(64);
+    pub(super) fn update_in_shares(&mut self, graph: &Graph, threads: usize, work: Work) {
+        let rows = graph.ids.rows();
+        let rounds = (work.total() / (threads * WORK_FOR_A_THREAD)).clamp(1, MOST_ROUNDS);
+        let shares = rounds * threads * SHARES_FOR_A_THREAD;
+        // Characters often stand side by side, and a few of them are already a share's worth of work.
+        let rows_with_the_work = match work.bones > work.objects {
+            true => work.total() / self.poses.mean_bones().max(1),
+            false => rows,
+        };
+        let share_size = rows_with_the_work
+            .div_ceil(shares)
+            .max(1)
+            .next_multiple_of(64);
+        let round_size = rows.div_ceil(rounds).next_multiple_of(64);
+        for start in (0..rows).step_by(round_size) {
+            let round = start..rows.min(start + round_size);
+            self.run_round(graph, threads, round, share_size);
+        }
+    }
+
+    fn run_round(&mut self, graph: &Graph, threads: usize, round: Range<usize>, size: usize) {
         let locals = &self.locals;
         let (poses, owners) = self.poses.column_mut();
         let words = round.start / 64..round.end.div_ceil(64);
@@ -41,7 +74,8 @@ impl Transforms {
 
         let shares = Window::shares(&mut self.worlds, &round, size)
             .zip(Window::shares(poses, &round, size))
-            .zip(marks.chunks_mut(size / 64));
+            .zip(marks.chunks_mut(size / 64))
+            .filter(|(_, marks)| marks.iter().any(|&word| word != 0));
         share_out(threads, shares, |((worlds, poses), marks)| {
             let mut share = Share {
                 graph,

@@ -32,18 +32,18 @@ impl Transforms {
 
     /// Places what [`spread`](Self::spread) has marked, and the bones of that and of what was posed.
     pub fn update(&mut self, graph: &Graph, record: &mut Record) {
+        let threads = threads_for(|| self.work().total());
+        let work = (threads > 1).then(|| self.work());
         let stale = &mut self.stale.marks;
         stale.add(&self.posed);
         self.posed.clear();
-        let mut bones = 0;
-        for row in stale.shared_with(self.poses.owners()) {
-            record.posed.insert(graph.ids.id(row).slot());
-            bones += self.poses.mean_bones();
-        }
+        let posed = stale.shared_with(self.poses.owners());
+        record
+            .posed
+            .extend(posed.map(|row| graph.ids.id(row).slot()));
 
-        let threads = threads_for(|| stale.count() + bones);
-        if threads > 1 {
-            self.update_in_shares(graph, threads, bones);
+        if let Some(work) = work {
+            self.update_in_shares(graph, threads, work);
         } else {
             let (poses, owners) = self.poses.column_mut();
             let mut update = Update {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{self, Document, Follow};
 use super::version::Version;
-use super::{build, describe};
+use super::{binders, describe};
 use crate::graph::sources_first;
 use crate::values::attribute::{Attribute, Resolved};
 use crate::values::channels::Channels;
@@ -151,11 +151,11 @@ fn keep_tints_and_clips(objects: &mut [format::Object], places: &FxHashMap<Objec
             let old = binder
                 .channels
                 .as_deref()
-                .map_or(Channels::DEFAULT, build::channels);
+                .map_or(Channels::DEFAULT, binders::channels);
             binder.channels = Some(describe::channels(&convert(old)).into());
         }
         for binder in &mut object.channel_binders {
-            binder.channels = describe::channels(&convert(build::channels(&binder.channels)));
+            binder.channels = describe::channels(&convert(binders::channels(&binder.channels)));
         }
     }
 }

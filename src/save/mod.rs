@@ -1,5 +1,6 @@
 //! Saving and loading scenes, and prefabs. Both are one [`Document`].
 
+mod binders;
 mod build;
 mod describe;
 mod embedding;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::build::{self, Assets, Mapping};
+use super::binders;
+use super::build::{Assets, Mapping};
 use super::format::{self, Document};
 use super::ids::with_mapped_ids;
 use super::registry::{ATTRIBUTES, RULES};
@@ -274,7 +275,7 @@ impl Plan {
             .as_deref()
             .filter(|found| leads_outside || is_custom(found))
         {
-            let mut binder = build::binder(found);
+            let mut binder = binders::binder(found);
             if let Base::Custom(rule, _) = &mut binder.base
                 && let Some(mapped) = with_mapped_ids(&RULES, rule, &mut map)?
             {

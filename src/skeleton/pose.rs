@@ -160,6 +160,14 @@ impl Pose {
         (!self.is_all_stale).then_some(&self.stale_branches)
     }
 
+    /// How many are stale, at most.
+    pub fn stale_bones(&self) -> usize {
+        match self.stale_branches() {
+            Some(branches) => branches.iter().map(Range::len).sum(),
+            None => self.worlds.len(),
+        }
+    }
+
     /// Where a bone is if the object is at `root`, if that was stored ahead of the update.
     #[inline]
     pub fn known_world(&self, bone: usize, root: &Matrix) -> Option<Matrix> {
