@@ -131,9 +131,10 @@ impl Binders {
     }
 
     fn holds(&self, proxy: &Proxy, prop: &Prop) -> bool {
-        self.scene
-            .graph
-            .is_placed_on(scene.row(prop.object), scene.row(proxy.object), |_| true)
+        let graph = &self.scene.graph;
+        let source = graph.ids.row(proxy.object);
+        let row = graph.ids.find(prop.object);
+        row.is_ok_and(|row| graph.is_placed_on(row, source, |_| true))
     }
 
     /// The dependents, theirs, and so on, through binders only. Costs their number.

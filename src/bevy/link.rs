@@ -268,7 +268,7 @@ impl Linker<'_, '_> {
         if place == Place::KeepLocal {
             return scene.set_local(*object, details.local).map_err(reword);
         }
-        details.local = scene.transforms.local(scene.row(object));
+        details.local = scene.transforms.local(scene.row(*object));
         details.transform = to_bevy(&details.local);
         if let Ok(mut transform) = self.transforms.get_mut(entity) {
             transform.set_if_neq(details.transform);

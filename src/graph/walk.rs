@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Descent, ExtraEdges, Graph};
-use crate::store::{Position, Row, is_oversized};
+use crate::store::{Row, is_oversized};
 use crate::values::id::ObjectId;
+use crate::values::position::Position;
 use crate::work;
 
 /// `starts` and all their ancestors, each once and after its sources.

@@ -43,7 +43,7 @@ impl<'de> Deserialize<'de> for Id {
 }
 
 pub(super) fn checked_id<E: serde::de::Error>(index: u32, version: u32) -> Result<ObjectId, E> {
-    if version % 2 == 0 {
+    if version.is_multiple_of(2) {
         return Err(E::custom(format!(
             "{index}v{version} is not an id: the second number must be odd"
         )));

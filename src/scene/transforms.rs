@@ -67,7 +67,6 @@ impl Scene {
     }
 
     /// Sets the `local` of each of `objects`, faster than one by one. Of repeats, the last wins.
-
     pub fn set_locals(&mut self, objects: &[ObjectId], locals: &[Transform]) -> Result<()> {
         check_length("transforms", objects.len(), locals.len())?;
         if !self.transforms.set_locals(&self.graph.ids, objects, locals) {

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Moves, Position, Row, clone_by_field, is_oversized};
+use super::{Moves, Row, clone_by_field, is_oversized};
 use crate::values::id::Slot;
+use crate::values::position::Position;
 
 pub(crate) type RowSet = BitSet<Row>;
 pub(crate) type SlotSet = BitSet<Slot>;

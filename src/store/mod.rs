@@ -12,7 +12,7 @@ pub(crate) use bit_set::{RowSet, SlotSet, bits};
 pub(crate) use ids::Ids;
 pub(crate) use locals::Locals;
 pub(crate) use moves::{Moves, is_oversized};
-pub(crate) use row::{Position, Row, reach};
+pub(crate) use row::{Row, reach};
 pub(crate) use split::Split;
 pub(crate) use table::Table;
 

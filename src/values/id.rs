@@ -1,9 +1,10 @@
 //! The names of objects.
 
 use std::fmt;
-use std::ops::{Index, IndexMut};
 
 use slotmap::{Key, KeyData};
+
+use super::position::position;
 
 /// The identity of an object, from spawn to despawn. After that it is an error for good.
 ///
@@ -71,42 +72,7 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// The index of an id, without its version. Another object may take it after a despawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Slot(pub u32);
-
-impl Slot {
-    /// Stands for no object. It is above every real slot.
-    pub const NONE: Self = Self(u32::MAX);
-
-    #[inline]
-    pub fn at(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    #[inline]
-    pub fn some(self) -> Option<Self> {
-        (self != Self::NONE).then_some(self)
-    }
-}
-
-impl<T> Index<Slot> for Vec<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, slot: Slot) -> &T {
-        &self[slot.index()]
-    }
-}
-
-impl<T> IndexMut<Slot> for Vec<T> {
-    #[inline]
-    fn index_mut(&mut self, slot: Slot) -> &mut T {
-        &mut self[slot.index()]
-    }
+position! {
+    /// The index of an id, without its version. Another object may take it after a despawn.
+    Slot
 }
