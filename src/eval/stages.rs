@@ -32,13 +32,17 @@ pub(super) trait Stage: Sized {
     #[inline(never)]
     fn run(mut self, count: usize) -> Mask {
         let count = count.min(BATCH);
-        vectorised(
+        let regular = vectorised(
             #[inline(always)]
-            |wide| match wide {
-                Some(wide) => self.run_with(wide, count.div_ceil(Wide::COUNT)),
-                None => self.run_with(Vec4::ZERO, count.div_ceil(Vec4::COUNT)),
-            },
-        )
+            |wide| Some(self.run_with(wide?, count.div_ceil(Wide::COUNT))),
+        );
+        regular.unwrap_or_else(|| self.run_narrow(count))
+    }
+
+    /// Out of line, so that an unoptimised build needs the stack for only one width.
+    #[inline(never)]
+    fn run_narrow(&mut self, count: usize) -> Mask {
+        self.run_with(Vec4::ZERO, count.div_ceil(Vec4::COUNT))
     }
 }
 
@@ -181,7 +185,7 @@ mod tests {
     /// Runs a stage as this processor would, or as one without wide vectors would.
     fn run(mut stage: impl Stage, is_narrow: bool) -> Mask {
         match is_narrow {
-            true => stage.run_with(Vec4::ZERO, BATCH / Vec4::COUNT),
+            true => stage.run_narrow(BATCH),
             false => stage.run(BATCH),
         }
     }

@@ -25,8 +25,14 @@ pub(crate) fn vectorised<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
             #[inline(always)]
             move || job(Some(Wide(f32x8::splat(avx2, 0.0)))),
         ),
-        None => job(None),
+        None => without_avx2(job),
     }
+}
+
+/// Inlined into an unoptimised caller, it would take as much stack again as the job itself.
+#[inline(never)]
+fn without_avx2<R>(job: impl FnOnce(Option<Wide>) -> R) -> R {
+    job(None)
 }
 
 macro_rules! operators {
