@@ -46,8 +46,12 @@ impl Anchors<'_> {
         let Some(source) = self.graph.tree.source(row) else {
             return local;
         };
-        let frame = self.short_frame(source, self.graph.operation(row));
-        frame.times(wide, &local)
+        let operation = self.graph.operation(row);
+        if operation.is_plain() {
+            return self.world(source).times(wide, &local);
+        }
+        // This frame may have just been stored row by row, and a wide load of it would stall.
+        &self.short_frame(source, operation) * &local
     }
 
     /// What the `local` of an object with this source and operation is relative to.
