@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::threads::{WORK_FOR_A_THREAD, share_out};
+use super::threads::{WORK_FOR_A_THREAD, share_out, threads_for};
 use super::transforms::Transforms;
 use super::update::Update;
 use super::window::Window;
@@ -20,6 +20,10 @@ const MOST_ROUNDS: usize = 4;
 /// Enough that a thread which starts late, or gets dearer rows, holds up the others little.
 const SHARES_FOR_A_THREAD: usize = 4;
 
+/// Fetching from another core's cache costs more than a product does. So what one thread has just
+/// written is shared out only if there is this many times more of it, which no cache holds.
+const WORK_TO_LEAVE_A_CACHE: usize = 8;
+
 /// How many products an update will take.
 #[derive(Clone, Copy)]
 pub(super) struct Work {
@@ -28,12 +32,21 @@ pub(super) struct Work {
 }
 
 impl Work {
-    pub fn total(self) -> usize {
+    fn total(self) -> usize {
         self.objects + self.bones
     }
 }
 
 impl Transforms {
+    pub(super) fn threads_for_update(&self) -> usize {
+        let discount = if self.is_in_one_cache {
+            WORK_TO_LEAVE_A_CACHE
+        } else {
+            1
+        };
+        threads_for(|| self.work().total() / discount)
+    }
+
     /// After the spread, and while the posed are not yet among the marks.
     pub(super) fn work(&self) -> Work {
         let moved = &self.stale.marks;
@@ -77,12 +90,8 @@ impl Transforms {
             .zip(marks.chunks_mut(size / 64))
             .filter(|(_, marks)| marks.iter().any(|&word| word != 0));
         share_out(threads, shares, |((worlds, poses), marks)| {
-            let mut share = Share {
-                graph,
-                out_of_reach: round.start..worlds.start,
-                left_until: worlds.start,
-                marks,
-            };
+            let first_word = worlds.start / 64;
+            let left = take_blocked(graph, round.start..worlds.start, marks);
             let mut update = Update {
                 graph,
                 locals,
@@ -92,7 +101,8 @@ impl Transforms {
                 // A share leaves the binders that can fail.
                 failing: &mut RowSet::default(),
             };
-            update.run((0..share.marks.len()).map(|word| share.take_ready(word)));
+            update.run((first_word..).zip(marks.iter().copied()));
+            marks.copy_from_slice(&left);
         });
 
         let mut update = Update {
@@ -107,56 +117,34 @@ impl Transforms {
     }
 }
 
-/// Tells which stale rows of one share its thread can place.
-struct Share<'a> {
-    graph: &'a Graph,
-    /// The earlier shares of the round. This one begins where they end.
-    out_of_reach: Range<usize>,
-    /// No row from here on was left.
-    left_until: usize,
-    marks: &'a mut [u64],
-}
+/// Takes the rows that a share cannot place out of its `marks`, and returns them in words alike.
+/// The share begins where `out_of_reach`, the earlier shares of its round, ends.
+fn take_blocked(graph: &Graph, out_of_reach: Range<usize>, marks: &mut [u64]) -> Vec<u64> {
+    let start = out_of_reach.end;
+    let mut blocked = vec![0; marks.len()];
+    let mut taken = vec![0; marks.len()];
 
-impl Share<'_> {
-    /// Takes the marks of those rows out of one of the share's words, for [`Update::run`].
-    #[inline(always)]
-    fn take_ready(&mut self, word: usize) -> (usize, u64) {
-        let base = self.out_of_reach.end + word * 64;
-        let stale = std::mem::take(&mut self.marks[word]);
-        let not_plain = stale & self.graph.not_plain(Flow::Place).word(base / 64);
-        if stale == 0 || not_plain == 0 && !self.may_wait(base) {
-            return (base / 64, stale);
+    for (word, stale) in marks
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, stale)| **stale != 0)
+    {
+        let base = start + word * 64;
+        blocked[word] |= graph.tree.sourced_in(out_of_reach.clone(), base);
+        for bit in bits(*stale & graph.not_plain(Flow::Place).word(base / 64)) {
+            // The rotation of something flat is read from any ancestor, however far up.
+            let may_read_far = graph.operation(Row::at(base + bit)).may_read_rotation();
+            blocked[word] |= u64::from(may_read_far) << bit;
         }
-        for bit in bits(stale) {
-            if self.must_wait(Row::at(base + bit)) {
-                self.marks[word] |= 1 << bit;
-                self.left_until = base + bit + 1;
+        while let Some(bit) = bits(blocked[word] & *stale).next() {
+            *stale &= !(1 << bit);
+            taken[word] |= 1 << bit;
+            for dependent in graph.tree.dependents(Row::at(base + bit)) {
+                if let Some(theirs) = blocked.get_mut((dependent.index() - start) / 64) {
+                    *theirs |= 1 << (dependent.0 % 64);
+                }
             }
         }
-        (base / 64, stale & !self.marks[word])
     }
-
-    /// A test of 64 rows at once, which is seldom true.
-    #[inline(always)]
-    fn may_wait(&self, base: usize) -> bool {
-        let from = self.out_of_reach.start as u32;
-        let span = self.left_until as u32 - from;
-        let sources = self.graph.tree.sources();
-        let sources = sources[base..sources.len().min(base + 64)].iter();
-        sources.fold(false, |any, source| {
-            any | (source.0.wrapping_sub(from) < span)
-        })
-    }
-
-    #[inline(always)]
-    fn must_wait(&self, row: Row) -> bool {
-        let source = self.graph.tree.sources()[row.index()].index();
-        let word = self
-            .marks
-            .get(source.wrapping_sub(self.out_of_reach.end) / 64);
-        let was_left = word.is_some_and(|word| word >> (source % 64) & 1 == 1);
-        // The rotation of something flat is read from any ancestor, however far up.
-        let may_read_far = self.graph.operation(row).may_read_rotation();
-        was_left | may_read_far | self.out_of_reach.contains(&source)
-    }
+    taken
 }

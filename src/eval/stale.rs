@@ -3,7 +3,6 @@
 use super::known::Known;
 use super::memo::Ascent;
 use crate::graph::{Descent, Flow, Graph};
-use crate::math::simd::vectorised;
 use crate::store::{Moves, Row, RowSet, bits, clone_by_field};
 use crate::work;
 
@@ -139,7 +138,7 @@ impl Stale {
                 continue;
             }
             // If each object is marked or has its source in that stretch, all are stale.
-            if word | sourced_from(marked_from, base, sources) == objects {
+            if word | graph.tree.sourced_in(marked_from..base + 64, base) == objects {
                 word = objects;
             }
             let extra = graph.extra(flow);
@@ -162,27 +161,4 @@ impl Stale {
             }
         }
     }
-}
-
-/// A bit for each of the 64 rows from `base` on whose source is not before the row `from`.
-#[inline]
-fn sourced_from(from: usize, base: usize, sources: &[Row]) -> u64 {
-    let Ok(sources) = <&[Row; 64]>::try_from(sources) else {
-        return 0;
-    };
-    let (from, span) = (from as u32, (base + 64 - from) as u32);
-    vectorised(
-        #[inline(always)]
-        |_| {
-            // In halves, so that the bits are as wide as the rows and a vector holds as many.
-            let mut halves = [0u32; 2];
-            for (half, mask) in halves.iter_mut().enumerate() {
-                for bit in 0..32 {
-                    let source = sources[half * 32 + bit];
-                    *mask |= u32::from(source.0.wrapping_sub(from) < span) << bit;
-                }
-            }
-            u64::from(halves[1]) << 32 | u64::from(halves[0])
-        },
-    )
 }

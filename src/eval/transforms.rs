@@ -29,13 +29,16 @@ pub(crate) struct Transforms {
     pub(super) bone_readers: BoneReaders,
     /// Of the objects with a custom binder, those whose rule failed when it was last asked.
     pub(super) failing: RowSet,
+    /// Whether one thread has moved rows or written poses since the last update.
+    pub(super) is_in_one_cache: bool,
     pub(super) spare_slots: SlotSet,
 }
 
-clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; spare_slots });
+clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; is_in_one_cache, spare_slots });
 
 impl Transforms {
     pub fn rearrange(&mut self, moves: &Moves) {
+        self.is_in_one_cache |= !moves.steps.is_empty();
         self.locals.rearrange(moves);
         moves.apply(&mut self.worlds, || Matrix::IDENTITY);
         self.poses.rearrange(moves);

@@ -2,7 +2,7 @@
 
 use super::anchors::Anchors;
 use super::record::Record;
-use super::threads::threads_for;
+
 use super::transforms::Transforms;
 use super::window::Window;
 use crate::graph::{Flow, Graph};
@@ -33,7 +33,8 @@ impl Transforms {
 
     /// Places what [`spread`](Self::spread) has marked, and the bones of that and of what was posed.
     pub fn update(&mut self, graph: &Graph, record: &mut Record) {
-        let threads = threads_for(|| self.work().total());
+        let threads = self.threads_for_update();
+        self.is_in_one_cache = false;
         let work = (threads > 1).then(|| self.work());
         let stale = &mut self.stale.marks;
         stale.add(&self.posed);

@@ -175,6 +175,7 @@ impl Transforms {
                 }
             },
         );
+        self.is_in_one_cache |= bulk.threads == 1;
         objects.iter().for_each(|&id| self.mark_posed(ids.row(id)));
         true
     }

@@ -29,6 +29,7 @@ pub(crate) struct FullBinder {
 }
 
 /// A placing binder that has been checked, in the form in which it is stored.
+#[derive(Clone)]
 pub(crate) enum Placing {
     /// The source and the operation say it all.
     Short(Row, Operation),
@@ -215,33 +216,32 @@ impl Graph {
     #[inline(always)]
     pub fn set_placing(&mut self, row: Row, placing: Placing) {
         match placing {
-            Placing::Short(source, operation) if self.full_binder(row).is_none() => {
+            Placing::Short(source, operation) => {
                 self.set_source(row, source);
                 self.set_operation(row, operation);
+                if self.full_binder(row).is_some() {
+                    self.remove_full_binder(row);
+                }
             }
-            placing => self.set_placing_in_full(row, placing),
+            Placing::Full(full) => self.set_full_binder(row, full),
         }
     }
 
     #[inline(never)]
-    fn set_placing_in_full(&mut self, row: Row, placing: Placing) {
-        let extra = &mut self.extras[Flow::Place as usize];
-        let (source, operation) = match placing {
-            Placing::Short(source, operation) => {
-                extra.set_sources(row, []);
-                self.full_binders.remove(row);
-                (source, operation)
-            }
-            Placing::Full(full) => {
-                extra.set_sources(row, extra_sources(&full.binder, &self.ids));
-                let source = carrier(&full.binder.base, &self.ids);
-                let operation = Operation::of(&full.binder);
-                self.full_binders.insert(row, full);
-                (source, operation)
-            }
-        };
-        self.set_source(row, source);
-        self.set_operation(row, operation);
+    fn remove_full_binder(&mut self, row: Row) {
+        self.extras[Flow::Place as usize].set_sources(row, []);
+        self.full_binders.remove(row);
+        self.recompile(row);
+        self.note_extra_edges(Flow::Place, row);
+    }
+
+    #[inline(never)]
+    fn set_full_binder(&mut self, row: Row, full: Arc<FullBinder>) {
+        let sources = extra_sources(&full.binder, &self.ids);
+        self.extras[Flow::Place as usize].set_sources(row, sources);
+        self.set_source(row, carrier(&full.binder.base, &self.ids));
+        self.set_operation(row, Operation::of(&full.binder));
+        self.full_binders.insert(row, full);
         self.recompile(row);
         self.note_extra_edges(Flow::Place, row);
     }

@@ -1,5 +1,9 @@
 //! The main edges: at most one into each object, so they form a forest.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use crate::math::simd::vectorised;
 use crate::store::{Moves, Row, clone_by_field};
 
 /// The dependents of each object are a doubly linked list, so an edge comes and goes in O(1).
@@ -48,6 +52,30 @@ impl Tree {
         self.sources[row].some()
     }
 
+    /// A bit for each of the 64 rows from `base` on whose source is among `rows`.
+    #[inline]
+    pub fn sourced_in(&self, rows: Range<usize>, base: usize) -> u64 {
+        let (from, span) = (rows.start as u32, rows.len() as u32);
+        let is_among = |source: Row| source.0.wrapping_sub(from) < span;
+        let Some(sources) = self.sources[base..].first_chunk::<64>() else {
+            let last_first = self.sources[base..].iter().rev();
+            return last_first.fold(0, |word, &source| word << 1 | u64::from(is_among(source)));
+        };
+        vectorised(
+            #[inline(always)]
+            |_| {
+                // In halves, so that a vector holds as many bits as it does rows.
+                let mut halves = [0u32; 2];
+                for (half, mask) in halves.iter_mut().enumerate() {
+                    for bit in 0..32 {
+                        *mask |= u32::from(is_among(sources[half * 32 + bit])) << bit;
+                    }
+                }
+                u64::from(halves[1]) << 32 | u64::from(halves[0])
+            },
+        )
+    }
+
     #[inline]
     pub fn links(&self, row: Row) -> Links {
         self.links[row]
@@ -73,40 +101,46 @@ impl Tree {
         }
         if old != Row::NONE {
             let (previous, next) = (self.previous[row], self.links[row].next);
-            match previous.some() {
-                Some(previous) => self.links[previous].next = next,
-                None => self.links[old].first = next,
-            }
-            if next != Row::NONE {
-                self.previous[next] = previous;
-            }
+            self.set_link_after(previous, old, next);
+            self.set_previous(next, row, previous);
         }
         let next = source.some().map_or(Row::NONE, |source| {
             std::mem::replace(&mut self.links[source].first, row)
         });
-        (self.previous[row], self.links[row].next) = (Row::NONE, next);
-        if next != Row::NONE {
-            self.previous[next] = row;
-        }
+        self.set_previous(next, row, row);
+        self.previous[row] = Row::NONE;
+        self.links[row].next = next;
+    }
+
+    /// In the list of `source`, makes `new` come after `previous`, or first if that is `NONE`. Where
+    /// an object stands in its list cannot be predicted, so this and the next take no branch.
+    #[inline(always)]
+    fn set_link_after(&mut self, previous: Row, source: Row, new: Row) {
+        let is_first = previous == Row::NONE;
+        let links = &mut self.links[select_unpredictable(is_first, source, previous)];
+        *select_unpredictable(is_first, &mut links.first, &mut links.next) = new;
+    }
+
+    /// If `row` is `NONE`, it writes to `spare` instead, which the caller then sets right.
+    #[inline(always)]
+    fn set_previous(&mut self, row: Row, spare: Row, new: Row) {
+        self.previous[select_unpredictable(row == Row::NONE, spare, row)] = new;
     }
 
     /// Moves an object into a hole. Every list keeps its order. Returns how many depend on it.
     #[inline]
     pub fn move_row(&mut self, from: Row, to: Row) -> usize {
         let source = std::mem::replace(&mut self.sources[from], Row::NONE);
-        let previous = std::mem::replace(&mut self.previous[from], Row::NONE);
+        let previous = self.previous[from];
         let links = std::mem::replace(&mut self.links[from], NO_LINKS);
         self.sources[to] = source;
         self.previous[to] = previous;
         self.links[to] = links;
-        if previous != Row::NONE {
-            self.links[previous].next = to;
-        } else if source != Row::NONE {
-            self.links[source].first = to;
+        if source != Row::NONE {
+            self.set_link_after(previous, source, to);
         }
-        if links.next != Row::NONE {
-            self.previous[links.next] = to;
-        }
+        self.set_previous(links.next, from, to);
+        self.previous[from] = Row::NONE;
         let mut dependents = 0;
         let mut next = links.first;
         while let Some(dependent) = next.some() {

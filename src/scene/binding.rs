@@ -55,8 +55,11 @@ impl Scene {
             None => None,
         };
         self.refuse_cycle(row, &[source_row])?;
-        let placing = Placing::Short(source_row, operation.with_bone(bone));
-        self.place_and_bind(object, row, placing, place)
+        // Made where it is needed, so that it can stay in registers.
+        let placing = || Placing::Short(source_row, operation.with_bone(bone));
+        self.apply_place(object, row, place, placing)?;
+        self.replace_placing(object, row, placing());
+        Ok(())
     }
 
     #[inline(never)]
@@ -68,24 +71,26 @@ impl Scene {
         } else {
             self.placing(object, &binder, &Fit::default())?
         };
-        self.place_and_bind(object, row, placing, place)
+        self.apply_place(object, row, place, || placing.clone())?;
+        self.replace_placing(object, row, placing);
+        Ok(())
     }
 
+    /// Gives the object the `local` that `place` asks for under the binder to come.
     #[inline(always)]
-    fn place_and_bind(
+    fn apply_place(
         &mut self,
         object: ObjectId,
         row: Row,
-        placing: Placing,
         place: &Place,
+        placing: impl FnOnce() -> Placing,
     ) -> Result<()> {
         match *place {
             Place::KeepLocal => self.transforms.mark(row),
             Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
             Place::At(offset) => self.set_local(object, offset)?,
-            Place::KeepWorld => self.keep_world(object, &placing)?,
+            Place::KeepWorld => self.keep_world(object, &placing())?,
         }
-        self.replace_placing(object, row, placing);
         Ok(())
     }
 

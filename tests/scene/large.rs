@@ -86,7 +86,7 @@ fn play(seed: u64) -> Result<(Reads, Vec<ObjectId>)> {
             .filter(|&id| scene.skeleton(id).unwrap().is_some()),
     );
     let mut failed = Vec::new();
-    for stride in [1, 50, 50, 100, 37, 4001, 1] {
+    for (frame, stride) in [1, 50, 50, 100, 37, 4001, 1, 50, 1].into_iter().enumerate() {
         let mut written: Vec<_> = ids.iter().copied().step_by(stride).collect();
         if stride == 1 && failed.is_empty() {
             written.sort();
@@ -95,13 +95,16 @@ fn play(seed: u64) -> Result<(Reads, Vec<ObjectId>)> {
             &written,
             &written.iter().map(|_| random(rng)).collect::<Vec<_>>(),
         )?;
-        scene.set_poses(
-            &characters,
-            &characters
-                .iter()
-                .map(|_| [random(rng), random(rng)])
-                .collect::<Vec<_>>(),
-        )?;
+        // An update uses threads only in a frame without these. Later ones meet their holes.
+        if frame % 2 == 1 {
+            let poses = characters.iter().map(|_| [random(rng), random(rng)]);
+            scene.set_poses(&characters, &poses.collect::<Vec<_>>())?;
+            for _ in 0..300 {
+                let [branch, source] = [(); 2].map(|()| ids[rng.usize(..ids.len())]);
+                let moved = scene.bind(branch, Binder::to(source), Place::KeepLocal);
+                assert!(matches!(moved, Ok(()) | Err(Error::Cycle { .. })));
+            }
+        }
         for &id in written.iter().step_by(2) {
             scene.set_flags(id, Flags::VISIBLE, rng.bool())?;
             scene.set_attribute(id, Load(rng.i32(0..9)))?;
