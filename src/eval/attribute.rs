@@ -192,7 +192,8 @@ impl<T: Attribute> Column<T> {
             return;
         }
         self.suppliers.resize(graph.ids.rows(), Slot::NONE);
-        work::count(self.stale.spread(graph, Flow::Inherit));
+        let spread = self.stale.spread(graph, Flow::Inherit);
+        work::count(spread.count);
         let now = Stamp::new();
         let mut marks = std::mem::take(&mut self.stale.marks);
         for (index, stale) in marks.words() {

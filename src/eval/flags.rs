@@ -162,7 +162,8 @@ impl FlagColumn {
     }
 
     fn update_stale(&mut self, graph: &Graph, changed: &mut SlotSet) {
-        work::count(self.stale.spread(graph, Flow::Inherit));
+        let spread = self.stale.spread(graph, Flow::Inherit);
+        work::count(spread.count);
         for (index, stale) in self.stale.marks.words() {
             let not_plain = graph.not_plain(Flow::Inherit).word(index);
             for bit in bits(stale) {

@@ -24,6 +24,12 @@ pub(super) struct Stale {
 
 clone_by_field!(Stale { marks, known, scanned_from; descent, seeds });
 
+/// How many objects were marked before a spread, and after it.
+pub(super) struct Spread {
+    pub written: usize,
+    pub count: usize,
+}
+
 impl Stale {
     #[inline(always)]
     pub fn mark(&mut self, row: Row) {
@@ -72,9 +78,8 @@ impl Stale {
         }
     }
 
-    /// Marks every dependent of a marked object, and returns how many are marked. The graph must
-    /// be arranged.
-    pub fn spread(&mut self, graph: &Graph, flow: Flow) -> usize {
+    /// Marks every dependent of a marked object. The graph must be arranged.
+    pub fn spread(&mut self, graph: &Graph, flow: Flow) -> Spread {
         self.known.clear();
         let written = self.marks.count();
         let many = graph.ids.rows() / STALE_FOR_A_SCAN;
@@ -83,9 +88,9 @@ impl Stale {
         if written > many || is_like_last_time || !self.follow_lists(graph, flow, many) {
             self.scan(graph, flow);
         }
-        let marked = self.marks.count();
-        self.scanned_from = (marked > many).then_some(written);
-        marked
+        let count = self.marks.count();
+        self.scanned_from = (count > many).then_some(written);
+        Spread { written, count }
     }
 
     /// Marks what is below the marks, unless that takes more than `limit` steps.

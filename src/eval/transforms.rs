@@ -29,12 +29,14 @@ pub(crate) struct Transforms {
     pub(super) bone_readers: BoneReaders,
     /// Of the objects with a custom binder, those whose rule failed when it was last asked.
     pub(super) failing: RowSet,
-    /// Whether one thread has moved rows or written poses since the last update.
+    /// Whether one thread has moved rows, or written poses or most of what is stale, since the last update.
     pub(super) is_in_one_cache: bool,
+    /// How many transforms several threads have written since then.
+    pub(super) written_in_shares: usize,
     pub(super) spare_slots: SlotSet,
 }
 
-clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; is_in_one_cache, spare_slots });
+clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; is_in_one_cache, written_in_shares, spare_slots });
 
 impl Transforms {
     pub fn rearrange(&mut self, moves: &Moves) {

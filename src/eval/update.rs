@@ -2,6 +2,7 @@
 
 use super::anchors::Anchors;
 use super::record::Record;
+use super::stale::Spread;
 
 use super::transforms::Transforms;
 use super::window::Window;
@@ -24,7 +25,9 @@ impl Transforms {
                 self.bone_readers.mark(graph, owner, pose, marks);
             }
         }
-        let count = self.stale.spread(graph, Flow::Place);
+        let Spread { written, count } = self.stale.spread(graph, Flow::Place);
+        let written_alone = written.saturating_sub(std::mem::take(&mut self.written_in_shares));
+        self.is_in_one_cache |= self.posed.is_clear() && written_alone > count / 2;
         let moved = &self.stale.marks;
         let ids = &graph.ids;
         ids.add_slots(moved, count, &mut record.moved, &mut self.spare_slots);

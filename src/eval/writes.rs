@@ -118,6 +118,14 @@ impl Transforms {
         ) else {
             return false;
         };
+        if let Rows::Scattered = rows {
+            // Stores that miss the cache go faster between conversions than eight at a time.
+            for (&id, local) in objects.iter().zip(locals) {
+                self.set_local(ids.row(id), local.into());
+            }
+            return true;
+        }
+        self.written_in_shares += if bulk.threads > 1 { objects.len() } else { 0 };
         bulk.write(
             rows,
             self.locals.stretch(),

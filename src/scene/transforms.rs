@@ -66,7 +66,8 @@ impl Scene {
         Ok(())
     }
 
-    /// Sets the `local` of each of `objects`, faster than one by one. Of repeats, the last wins.
+    /// Sets the `local` of each of `objects`, or of none. Of repeats, the last wins. It is faster than
+    /// one by one for objects that were spawned together, parents first, and are given in that order.
     pub fn set_locals(&mut self, objects: &[ObjectId], locals: &[Transform]) -> Result<()> {
         check_length("transforms", objects.len(), locals.len())?;
         if !self.transforms.set_locals(&self.graph.ids, objects, locals) {
