@@ -25,6 +25,26 @@ impl Known {
         &self.rows
     }
 
+    /// Whether a read of `row` ends so soon that storing would cost more than it could save.
+    #[inline]
+    pub fn is_near(&self, graph: &Graph, flow: Flow, row: Row) -> bool {
+        /// Storing an object costs about what reading this many does, in a large scene.
+        const STEPS: usize = 12;
+        for row in graph.tree.lineage(row).take(STEPS) {
+            work::count(1);
+            if self.rows.contains(row) {
+                return true;
+            }
+            if graph.extra(flow).has_sources(row) {
+                return false;
+            }
+            if graph.tree.source(row).is_none() {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Starts on `row` and its ancestors. [`next`](Self::next) must then be called until it ends.
     #[inline]
     pub fn learn(&mut self, row: Row) {

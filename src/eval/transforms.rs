@@ -132,16 +132,22 @@ impl Transforms {
             .of_all(rows, |row, memo| self.compute(graph, row, memo))
     }
 
-    /// Stores where an object is, and its bone or socket, for a write that is about to read that.
+    /// For a write that is about to read where an object is, or its bone or socket: stores enough of
+    /// that for the read to be short.
     #[inline]
     pub fn refresh(&mut self, graph: &Graph, row: Row, bone: Option<usize>) {
-        let is_known = bone.is_none() && self.stale.known.rows().contains(row);
-        if !self.is_current() && !is_known {
-            self.refresh_stale(graph, row, bone);
+        if self.is_current() {
+            return;
+        }
+        if !self.stale.known.is_near(graph, Flow::Place, row) {
+            self.refresh_ancestors(graph, row);
+        }
+        if let Some(bone) = bone {
+            self.refresh_bone(graph, row, bone);
         }
     }
 
-    fn refresh_stale(&mut self, graph: &Graph, row: Row, bone: Option<usize>) {
+    fn refresh_ancestors(&mut self, graph: &Graph, row: Row) {
         self.stale.known.learn(row);
         while let Some(row) = self.stale.known.next(graph, Flow::Place) {
             let world = self.anchors(graph, None).place(row).world;
@@ -151,14 +157,21 @@ impl Transforms {
                 self.stale.marks.insert(row);
             }
         }
-        let is_clothing = || {
-            graph
-                .full_binder(row)
-                .is_some_and(|full| full.binder.shares_pose)
-        };
-        if let Some(bone) = bone.filter(|_| !is_clothing()) {
+    }
+
+    fn refresh_bone(&mut self, graph: &Graph, row: Row, bone: usize) {
+        let is_clothing = graph
+            .full_binder(row)
+            .is_some_and(|full| full.binder.shares_pose);
+        if !is_clothing && self.poses.of_owner(row).skeleton.is_deep() {
+            let root = self.world(graph, row);
+            // Bones are about to be stored for a place that the object may leave again.
+            if !root.same_bits(&self.worlds[row]) {
+                self.stale.marks.insert(row);
+            }
+
             let pose = self.poses.of_owner(row);
-            pose.refresh(pose.skeleton.bone_of(bone), &self.worlds[row]);
+            pose.refresh(pose.skeleton.bone_of(bone), &root);
         }
     }
 
@@ -209,7 +222,7 @@ impl Transforms {
     #[inline(never)]
     fn place_anew(&mut self, graph: &Graph, row: Row) -> Matrix {
         self.refresh_anchors(graph, &graph.placing(row));
-        self.anchors(graph, None).place(row).world
+        self.world(graph, row)
     }
 
     #[inline(always)]

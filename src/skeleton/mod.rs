@@ -140,6 +140,12 @@ impl Skeleton {
         self.socket(index).map_or(index, |(bone, _)| bone)
     }
 
+    /// Whether some bone has more than [`USUAL_DEPTH`](Self::USUAL_DEPTH) above it, as in a rope.
+    #[inline]
+    pub(crate) fn is_deep(&self) -> bool {
+        self.0.shape.depth > Self::USUAL_DEPTH
+    }
+
     /// Where a bone, or a socket's bone, comes in a depth-first walk. Those below it come next.
     #[inline]
     pub(crate) fn rank(&self, index: usize) -> u32 {

@@ -10,15 +10,17 @@ use crate::math::transform::Transform;
 /// Stands for a missing parent in [`Shape::order`].
 pub(super) const ROOT: u32 = u32::MAX;
 
-/// Each list but `order` is by bone.
+/// Each list but `order` and `by_rank` is by bone.
 #[derive(Debug)]
 pub(super) struct Shape {
     /// Each bone with its parent, by depth, so that neighbours seldom wait for each other's result.
     pub order: Vec<(u32, u32)>,
     /// Where the bone and all below it come in a depth-first walk. The bone is at the start.
     pub branches: Vec<Range<u32>>,
-    /// The bones in the order of that walk. This list is not by bone either.
+    /// The bones in the order of that walk.
     pub by_rank: Vec<u32>,
+    /// The most bones that any has above it.
+    pub depth: usize,
     pub rest_in_model_space: Vec<Matrix>,
     /// See [`Skeleton::rest_scale`](super::Skeleton::rest_scale).
     pub rest_scales: Vec<f32>,
@@ -35,7 +37,10 @@ impl Shape {
         for (bone, branch) in (0..).zip(&branches) {
             by_rank[branch.start as usize] = bone;
         }
+        let deepest = order.last().map(|&(bone, _)| bone);
+        let upward = std::iter::successors(deepest, |&bone| parents[bone as usize]);
         Ok(Self {
+            depth: upward.skip(1).count(),
             branches,
             by_rank,
             rest_in_model_space: in_model_space(&order, rest),

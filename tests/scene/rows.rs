@@ -73,3 +73,49 @@ fn a_scene_that_is_updated_answers_as_one_that_never_is() {
         }
     }
 }
+
+/// Writes that read keep results only where chains and skeletons are deep.
+#[test]
+fn deep_writes_between_updates_give_the_bits_of_those_right_after_one() -> Test {
+    const DEPTH: usize = 60;
+    let rng = &mut Rng::with_seed(5);
+    let mut lazy = Scene::new();
+    let rope = limb(&[("", at(0.0, 0.1, 0.0)); DEPTH]);
+    let mut ids = vec![character(&mut lazy, ORIGIN, &rope)];
+    for link in 1..DEPTH {
+        let id = attach(&mut lazy, Binder::to(ids[link - 1]), at(0.1, 0.0, 0.0));
+        lazy.set_skeleton(id, &rope)?;
+        ids.push(id);
+    }
+    let mut eager = lazy.clone();
+    for step in 1..=20_000 {
+        let link = rng.usize(1..DEPTH);
+        let (id, above, bone) = (ids[link], ids[link - 1], rng.usize(..DEPTH));
+        let place = at(rng.f32(), rng.f32(), rng.f32()).with_rotation(random_rotation(rng));
+        let binder = match rng.u32(..8) {
+            0 => Binder::to(above).bone(bone),
+            1 => Binder::to(above).share_pose(),
+            _ => Binder::to(above),
+        };
+        let choice = rng.u32(..20);
+        let outcomes = [&mut lazy, &mut eager].map(|scene| match choice {
+            0 => scene.unbind(id),
+            1..5 => scene.bind(id, binder.clone(), Place::KeepWorld),
+            5 => scene.bind(id, binder.clone(), Place::KeepLocal),
+            6..8 => scene.set_local(id, place),
+            8..12 => scene.set_world(id, place),
+            12..14 => scene.set_bone(id, bone, place),
+            _ => scene.set_bone_world(id, bone, place),
+        });
+        assert_eq!(outcomes[0].is_ok(), outcomes[1].is_ok());
+        eager.update();
+        if rng.u32(..100) == 0 {
+            lazy.update();
+        }
+        if step % 20 == 0 {
+            assert_eq!(portrait(&lazy, id), portrait(&eager, id), "step {step}");
+        }
+    }
+    lazy.check_invariants();
+    Ok(())
+}
