@@ -89,7 +89,7 @@ impl Update<'_> {
                     if stale & (not_plain | self.owners.word(index)) == 0 {
                         self.place_plain(wide, index * 64, stale);
                     } else {
-                        self.place_any(wide, index * 64, stale);
+                        self.place_mixed(index * 64, stale);
                     }
                 }
             },
@@ -106,8 +106,11 @@ impl Update<'_> {
         for bit in bits(stale) {
             let index = base + bit - start;
             let (source, local) = (sources[index].index(), &locals[index]);
-            let frame = worlds.get(source.wrapping_sub(start));
-            let Some(frame) = frame.or_else(|| before.get(source)) else {
+            let frame = worlds.get(source.wrapping_sub(start)).or_else(|| {
+                std::hint::cold_path();
+                before.get(source)
+            });
+            let Some(frame) = frame else {
                 // Merged with this store, the other would be in pieces that the next row must wait for.
                 std::hint::cold_path();
                 worlds[index] = *local;
@@ -115,6 +118,15 @@ impl Update<'_> {
             };
             worlds[index] = frame.times(wide, local);
         }
+    }
+
+    /// In a function of its own, which leaves the registers to the plain loop.
+    #[inline(never)]
+    fn place_mixed(&mut self, base: usize, stale: u64) {
+        vectorised(
+            #[inline(always)]
+            |wide| self.place_any(wide, base, stale),
+        );
     }
 
     /// Objects that take more than a product or two wait in a batch, until a row needs one of them.
