@@ -57,12 +57,9 @@ impl Anchors<'_> {
     /// What the `local` of an object with this source and operation is relative to.
     #[inline(always)]
     pub fn short_frame(&self, source: Row, operation: Operation) -> Matrix {
-        self.taking(
-            operation.follow(),
-            source,
-            operation.bone(),
-            self.at(source, operation.bone()),
-        )
+        self.taking(operation.follow(), source, operation.bone(), |anchors| {
+            anchors.at(source, operation.bone())
+        })
     }
 
     #[inline(never)]
@@ -105,7 +102,7 @@ impl Anchors<'_> {
                 None => self.followed(anchor, follow),
                 Some((bone, to_anchor)) => {
                     let owner = self.graph.ids.row(anchor.object);
-                    let moved = &self.at(owner, Some(*bone)) * to_anchor;
+                    let moved = |anchors: &Anchors| &anchors.at(owner, Some(*bone)) * to_anchor;
                     self.taking(follow, owner, anchor.bone_index(), moved)
                 }
             }),
@@ -130,16 +127,22 @@ impl Anchors<'_> {
     #[inline(always)]
     fn followed(&self, anchor: &Anchor, follow: Follow) -> Matrix {
         let (row, bone) = (self.graph.ids.row(anchor.object), anchor.bone_index());
-        self.taking(follow, row, bone, self.at(row, bone))
+        self.taking(follow, row, bone, |anchors| anchors.at(row, bone))
     }
 
-    /// What `follow` takes of `whole`, the transform of an object or of one of its bones.
+    /// What `follow` takes of the transform of an object or of one of its bones, which `locate` gives.
     #[inline(always)]
-    fn taking(&self, follow: Follow, row: Row, bone: Option<usize>, whole: Matrix) -> Matrix {
+    fn taking(
+        &self,
+        follow: Follow,
+        row: Row,
+        bone: Option<usize>,
+        locate: impl Fn(&Anchors) -> Matrix,
+    ) -> Matrix {
         if takes_rotation(follow) {
-            self.taking_rotation(follow, row, bone, whole)
+            self.taking_rotation(follow, row, locate)
         } else {
-            self.taking_at_once(follow, row, bone, whole)
+            self.taking_at_once(follow, row, bone, locate(self))
         }
     }
 
@@ -164,13 +167,11 @@ impl Anchors<'_> {
         &self,
         follow: Follow,
         row: Row,
-        bone: Option<usize>,
-        whole: Matrix,
+        locate: impl Fn(&Anchors) -> Matrix,
     ) -> Matrix {
+        let whole = locate(self);
         let mut frame = Affine::from(whole);
-        let rotation = rotation_in(&whole, || {
-            self.unflattened(row, |anchors| anchors.at(row, bone))
-        });
+        let rotation = rotation_in(&whole, || self.unflattened(row, &locate));
         let owner_scale = || {
             let owner = self.world(row);
             let side = if owner.is_mirrored() { -1.0 } else { 1.0 };

@@ -137,10 +137,11 @@ impl Graph {
         let Some(full) = self.full_binder(row) else {
             return self.tree.source(row) == Some(source) && wanted(self.operation(row).bone());
         };
-        let is_moved_by_it = full.moved_by.is_some_and(|(bone, _)| wanted(Some(bone)));
+        let is_moved_by_it = || full.moved_by.is_some_and(|(bone, _)| wanted(Some(bone)));
         let mut anchors = full.binder.base.pulling_anchors();
         anchors.any(|anchor| {
-            self.ids.row(anchor.object) == source && (is_moved_by_it || wanted(anchor.bone_index()))
+            self.ids.row(anchor.object) == source
+                && (is_moved_by_it() || wanted(anchor.bone_index()))
         })
     }
 

@@ -127,16 +127,16 @@ impl<'a> Eye<'a> {
     }
 
     fn followed(self, binder: &Binder, on: &Anchor) -> Option<DAffine3> {
-        let mut whole = self.at(on.object, index(on))?;
         let skeleton = self.naive.skeleton(on.object);
-        if let Some(BoneRef::Index(bone)) = binder.moved_by {
-            whole = self.at(on.object, Some(bone))?
-                * rest_between(skeleton?, bone, index(on)).inverse();
-        }
-        let rotation = || {
-            let unflattened = || self.rotation(|eye| eye.at(on.object, index(on)));
-            axes(whole.z_axis, whole.y_axis)?.or_else(unflattened)
+        let locate = |eye: Self| match binder.moved_by {
+            Some(BoneRef::Index(bone)) => {
+                let to_anchor = rest_between(skeleton?, bone, index(on)).inverse();
+                Some(eye.at(on.object, Some(bone))? * to_anchor)
+            }
+            _ => eye.at(on.object, index(on)),
         };
+        let whole = locate(self)?;
+        let rotation = || self.rotation(locate);
         let matrix3 = match (binder.follow, index(on)) {
             (Follow::TrueSize, Some(bone)) => whole.matrix3 / rest_scale(skeleton?, bone),
             (Follow::Rigid, _) => rotation()?,

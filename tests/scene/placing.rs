@@ -421,3 +421,34 @@ fn what_overflows_is_listed_as_failed_also_after_a_rollback_and_is_never_drawn()
     assert_eq!(sorted(scene.update().failed()), failed);
     Ok(())
 }
+
+#[test]
+fn a_rigid_prop_keeps_the_turn_of_a_flat_bone_that_moves_its_anchor() -> Test {
+    let mut scene = Scene::new();
+    let car = character(&mut scene, ORIGIN, &limb(&[("wheel", ORIGIN)]));
+    let binder = Binder::to(car).moved_by("wheel").follow(Follow::Rigid);
+    let valve = attach(&mut scene, binder, at(1.0, 0.0, 0.0));
+    scene.set_bone(car, "wheel", scaled(0.0, 0.0, 0.0).with_rotation(rz(90.0)))?;
+    assert_at(&scene, valve, [0.0, 1.0, 0.0]);
+    Ok(())
+}
+
+#[test]
+fn the_bone_that_moves_an_anchor_is_not_looked_for_on_an_aims_target() -> Test {
+    let mut scene = Scene::new();
+    let car = character(
+        &mut scene,
+        ORIGIN,
+        &limb(&[("axle", ORIGIN), ("wheel", ORIGIN)]),
+    );
+    let foe = character(&mut scene, at(0.0, 0.0, 5.0), &limb(&[("head", ORIGIN)]));
+    attach(
+        &mut scene,
+        Binder::to(car).moved_by("wheel").aim(Aim::at(foe)),
+        ORIGIN,
+    );
+    assert_eq!(scene.dependents_below(foe, "head")?.count(), 0);
+    scene.set_bone(foe, "head", at(1.0, 0.0, 0.0))?;
+    assert_eq!(scene.update().posed().count(), 2);
+    Ok(())
+}

@@ -7,7 +7,7 @@ use bindery::gltf::Model;
 use bindery::*;
 
 /// It changes with any change to the library's arithmetic. Replays and lockstep games then do too.
-pub const HASH: u64 = 0xa81c_126b_fd1d_1f54;
+pub const HASH: u64 = 0x1535_094b_5146_d8dc;
 
 #[test]
 fn every_build_gives_the_same_bits() {
