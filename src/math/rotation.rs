@@ -51,6 +51,10 @@ pub(crate) const FLAT: f32 = 1e-5;
 /// The squared lengths of which two, times `PARALLEL`, or three have a product within `f32`.
 pub(crate) const MODERATE: Range<f32> = 1e-12..1e12;
 
+/// The square of a ratio between two axes. Below it, the shorter may be only what rounding has left
+/// of a scale of zero, and its direction means nothing.
+const NOISE: f32 = 4e-12;
+
 /// The right-handed axes with Z along `z` and Y nearest to `y`, unless the two are parallel or zero.
 #[inline(always)]
 pub(crate) fn axes_from(z: Vec3A, y: Vec3A) -> Option<Mat3A> {
@@ -70,6 +74,7 @@ pub(crate) fn regular_axes<F: Lanes>(z: Triple<F>, y: Triple<F>, regular: &mut M
     let x = y.cross(z);
     let (xx, yy, zz) = (x.length_squared(), y.length_squared(), z.length_squared());
     *regular &= yy.within(MODERATE) & zz.within(MODERATE);
+    *regular &= (yy.splat(NOISE) * yy).below(zz) & (zz.splat(NOISE) * zz).below(yy);
     *regular &= (yy.splat(PARALLEL) * yy * zz).below(xx);
     let x = x / xx.sqrt();
     let z = z / zz.sqrt();
@@ -79,6 +84,12 @@ pub(crate) fn regular_axes<F: Lanes>(z: Triple<F>, y: Triple<F>, regular: &mut M
 /// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
 #[inline(always)]
 pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
+    let [y, z] = [matrix.y_axis, matrix.z_axis].map(|axis| axis.abs().max_element());
+    let ratio = y.min(z) / y.max(z);
+    // The lengths are in at most twice this ratio, so nothing regular is refused here.
+    if 4.0 * ratio * ratio < NOISE {
+        return None;
+    }
     axes_from(matrix.z_axis, matrix.y_axis)
 }
 

@@ -452,3 +452,23 @@ fn the_bone_that_moves_an_anchor_is_not_looked_for_on_an_aims_target() -> Test {
     assert_eq!(scene.update().posed().count(), 2);
     Ok(())
 }
+
+#[test]
+fn rounding_is_not_taken_for_the_axis_of_something_flat() -> Test {
+    let mut scene = Scene::new();
+    let turn = rx(20.0) * ry(50.0);
+    let pancake = scene.spawn(scaled(1.0, 0.0, 1.0).with_rotation(turn))?;
+    let there = attach(
+        &mut scene,
+        Binder::to(pancake),
+        ORIGIN.with_rotation(rz(40.0) * rx(10.0)),
+    );
+    let back = attach(
+        &mut scene,
+        Binder::to(there),
+        ORIGIN.with_rotation(rx(-10.0) * rz(-40.0)),
+    );
+    let camera = attach(&mut scene, Binder::to(back).follow(Follow::Rigid), ORIGIN);
+    assert_same(world(&scene, camera), ORIGIN.with_rotation(turn));
+    Ok(())
+}
