@@ -398,7 +398,12 @@ pub fn drawn(scene: &Scene, naive: &Naive, list: &mut DrawList) -> String {
         let batch = list
             .batches()
             .find(|batch| batch.items.iter().any(|item| item.object == id));
-        assert!(batch.is_some() == passes || passes && clip(scene, naive, id).is_some());
+        assert!(
+            batch.is_some() == passes || passes && clip(scene, naive, id).is_some(),
+            "{id} at {:?} is wrongly drawn or left out, with {:?}",
+            scene.world(id),
+            scene.attribute::<ViewDistance>(id)
+        );
         if let Some(batch) = batch {
             assert_eq!(
                 Value::Material(*batch.material),
