@@ -36,7 +36,7 @@ pub fn resized(matrix: DAffine3, factor: f64) -> DAffine3 {
 /// The axes with Z along `z` and Y nearest to `y`. `Some(None)` if either has no length.
 fn axes(z: DVec3, y: DVec3) -> Option<Option<DMat3>> {
     // Rounding leaves that much of a scale of zero.
-    if z.length().min(y.length()) < 1e-9 * z.length().max(y.length()) {
+    if z.length().min(y.length()) < 1e-6 * z.length().max(y.length()) {
         return Some(None);
     }
     let (Some(z), Some(y)) = (z.try_normalize(), y.try_normalize()) else {
