@@ -24,9 +24,9 @@ pub use math::local::AnyTransform;
 pub use math::transform::Transform;
 #[cfg(feature = "serde")]
 pub use save::{Added, Cut, Prefab, register_attribute, register_binder};
-pub use scene::{ChangeLog, ChangeReader, Changes, Despawned, Link, Scene, SceneGraph};
+pub use scene::{Between, ChangeLog, ChangeReader, Changes, Despawned, Link, Scene, SceneGraph};
 pub use skeleton::{Skeleton, SkeletonBuilder, Skin};
-pub use values::aim::{Aim, Up};
+pub use values::aim::{Aim, AimLimit, Up};
 pub use values::attribute::{Attribute, Resolved};
 pub use values::binder::{Base, Binder, CustomBinder, Follow, Place};
 pub use values::blend::BlendSource;
@@ -39,6 +39,7 @@ pub use values::id::ObjectId;
 pub use values::material::{AlphaMode, Handle, Material};
 pub use values::rect::{ClipRect, Rect, WorldClipRect};
 pub use values::tint::Tint;
+pub use values::velocity::Velocity;
 pub use values::view_distance::ViewDistance;
 
 /// Compiles and runs the listings in `docs/`.

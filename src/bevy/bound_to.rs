@@ -202,6 +202,7 @@ impl BoundTo {
                 target,
                 axis: Some(axis),
                 up,
+                limit: None,
             });
         binder.follow = rule.follow;
         if rule.ignores_visibility {

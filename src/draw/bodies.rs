@@ -4,7 +4,7 @@ use glam::Vec3A;
 use rustc_hash::FxHashMap;
 
 use crate::math::matrix::Matrix;
-use crate::scene::Scene;
+use crate::scene::Places;
 use crate::skeleton::Skin;
 use crate::store::Row;
 
@@ -28,7 +28,8 @@ pub(super) struct Bodies {
 
 impl Bodies {
     /// Measures every skin of the scene.
-    pub fn begin(&mut self, scene: &Scene, camera: Vec3A) {
+    pub fn begin(&mut self, places: Places, camera: Vec3A) {
+        let scene = places.scene;
         self.by_row.clear();
         // The parts of a model come together, and mostly have one skin.
         let mut last: Option<(Row, &Skin, Body)> = None;
@@ -38,7 +39,7 @@ impl Bodies {
                 last.filter(|known| known.0 == poser && known.1.address() == skin.address());
             let Some(body) = known
                 .map(|known| known.2)
-                .or_else(|| self.measure(scene, row, poser, skin, camera))
+                .or_else(|| self.measure(places, row, poser, skin, camera))
             else {
                 continue;
             };
@@ -64,14 +65,14 @@ impl Bodies {
     /// `None` if the skin has no joints, or they are not in the skeleton.
     fn measure(
         &mut self,
-        scene: &Scene,
+        places: Places,
         row: Row,
         poser: Row,
         skin: &Skin,
         camera: Vec3A,
     ) -> Option<Body> {
-        let joints = scene.joints(row, skin).ok()?;
-        let world = scene.transforms.world(&scene.graph, poser);
+        let joints = places.joints(row, skin).ok()?;
+        let world = places.world(poser);
         self.points.clear();
         let mut is_finite = true;
         let mut nearest = f32::INFINITY;

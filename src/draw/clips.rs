@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::scene::Scene;
+use crate::scene::Places;
 use crate::store::Row;
 use crate::values::rect::Rect;
 
@@ -22,20 +22,22 @@ impl Clips {
     }
 
     #[inline]
-    pub fn of_setter(&mut self, scene: &Scene, setter: Row) -> Rect {
+    pub fn of_setter(&mut self, places: Places, setter: Row) -> Rect {
         match self.last {
             Some((last, clip)) if last == setter => clip,
             _ => {
-                let clip = self.look_up(scene, setter);
+                let clip = self.look_up(places, setter);
                 self.last = Some((setter, clip));
                 clip
             }
         }
     }
 
-    fn look_up(&mut self, scene: &Scene, setter: Row) -> Rect {
+    fn look_up(&mut self, places: Places, setter: Row) -> Rect {
         let mut clip = Rect::EVERYWHERE;
-        for outer in std::iter::successors(Some(setter), |&inner| scene.outer_clip_setter(inner)) {
+        for outer in
+            std::iter::successors(Some(setter), |&inner| places.scene.outer_clip_setter(inner))
+        {
             if let Some(&known) = self.known.get(&outer) {
                 clip = known;
                 break;
@@ -43,7 +45,7 @@ impl Clips {
             self.unknown.push(outer);
         }
         while let Some(inner) = self.unknown.pop() {
-            clip = clip.intersection(scene.own_clip(inner));
+            clip = clip.intersection(places.own_clip(inner));
             self.known.insert(inner, clip);
         }
         clip

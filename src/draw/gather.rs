@@ -8,7 +8,7 @@ use super::groups::{Groups, Standing, order_of};
 use super::states::{MaterialId, State, StateId, States, clip_bits, tint_bits};
 use super::{Camera, DrawItem, Pass, Sort};
 use crate::math::matrix::Matrix;
-use crate::scene::Scene;
+use crate::scene::{Places, Scene};
 use crate::store::Row;
 use crate::values::flags::Flags;
 use crate::values::id::ObjectId;
@@ -76,18 +76,19 @@ pub(super) struct Gathered {
 impl Gathered {
     pub fn gather(
         &mut self,
-        scene: &Scene,
+        places: Places,
         (camera, pass): (Camera, Pass),
         sort_of: impl Fn(i16) -> Sort,
         states: &mut States,
         mut keep: impl FnMut(ObjectId, Affine3A) -> bool,
     ) {
+        let scene = places.scene;
         self.opaque.clear();
         self.pieces.clear();
         self.keys.clear();
         self.groups.begin(scene);
         self.clips.begin();
-        self.bodies.begin(scene, camera.position);
+        self.bodies.begin(places, camera.position);
         let Scene {
             graph, attributes, ..
         } = scene;
@@ -106,13 +107,13 @@ impl Gathered {
             }
             let is_skinned = scene.skins.get(row).is_some();
             let body = self.bodies.get(row).filter(|_| is_skinned);
-            let world = body.map_or_else(|| scene.transforms.world(graph, row), |body| body.world);
+            let world = body.map_or_else(|| places.world(row), |body| body.world);
             if !world.is_finite() {
                 continue;
             }
             if let Some((setter, limit)) = distances.and_then(|column| column.get(graph, row)) {
                 let distance = match (limit, body) {
-                    (ViewDistance::FromSetter(_), _) => self.distance_to(scene, setter, camera),
+                    (ViewDistance::FromSetter(_), _) => self.distance_to(places, setter, camera),
                     (ViewDistance::FromEach(_), Some(body)) => body.distance,
                     (ViewDistance::FromEach(_), None) => {
                         world.translation().distance(camera.position)
@@ -127,7 +128,7 @@ impl Gathered {
                 sort = sort_of(layer);
             }
             let moving = moving_clips.and_then(|column| column.get(graph, row));
-            let moving = moving.map(|(setter, _)| self.clips.of_setter(scene, setter));
+            let moving = moving.map(|(setter, _)| self.clips.of_setter(places, setter));
             let fixed = fixed_clips.and_then(|column| column.get(graph, row));
             let clip = moving
                 .into_iter()
@@ -186,7 +187,7 @@ impl Gathered {
                 let centre = if is_at_origin {
                     world.translation()
                 } else {
-                    self.centre_of(scene, leader)
+                    self.centre_of(places, leader)
                 };
                 let depth = sortable(sort.depth(camera, centre));
                 let created = scene.graph.ids.created(leader);
@@ -208,17 +209,17 @@ impl Gathered {
         }
     }
 
-    fn centre_of(&self, scene: &Scene, row: Row) -> Vec3A {
+    fn centre_of(&self, places: Places, row: Row) -> Vec3A {
         match self.bodies.get(row) {
             Some(body) => body.centre,
-            None => scene.transforms.world(&scene.graph, row).translation(),
+            None => places.world(row).translation(),
         }
     }
 
-    fn distance_to(&self, scene: &Scene, row: Row, camera: Camera) -> f32 {
+    fn distance_to(&self, places: Places, row: Row, camera: Camera) -> f32 {
         match self.bodies.get(row) {
             Some(body) => body.distance,
-            None => self.centre_of(scene, row).distance(camera.position),
+            None => self.centre_of(places, row).distance(camera.position),
         }
     }
 }

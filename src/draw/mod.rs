@@ -21,7 +21,7 @@ use self::gather::Gathered;
 use self::output::Output;
 use self::painter::Painter;
 use self::states::States;
-use crate::scene::Scene;
+use crate::scene::{Between, Places, Scene};
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
 use crate::values::material::{Handle, Material};
@@ -105,6 +105,33 @@ impl DrawList {
         pass: Pass,
         keep: impl FnMut(ObjectId, Affine3A) -> bool,
     ) -> Result<()> {
+        self.build_from(scene.present(), camera, pass, keep)
+    }
+
+    /// As [`build`](Self::build), with everything where it is [in between](Scene::between). Draw
+    /// the items with the transforms of that `frame`.
+    pub fn build_between(&mut self, frame: &Between, camera: Camera, pass: Pass) -> Result<()> {
+        self.build_between_culled(frame, camera, pass, |_, _| true)
+    }
+
+    /// As [`build_culled`](Self::build_culled), with everything where it is in between.
+    pub fn build_between_culled(
+        &mut self,
+        frame: &Between,
+        camera: Camera,
+        pass: Pass,
+        keep: impl FnMut(ObjectId, Affine3A) -> bool,
+    ) -> Result<()> {
+        self.build_from(frame.places(), camera, pass, keep)
+    }
+
+    fn build_from(
+        &mut self,
+        places: Places,
+        camera: Camera,
+        pass: Pass,
+        keep: impl FnMut(ObjectId, Affine3A) -> bool,
+    ) -> Result<()> {
         if !camera.is_finite() {
             return Err(Error::not_finite(None, "the camera"));
         }
@@ -121,7 +148,7 @@ impl DrawList {
                 .map_or(Sort::Material, |place| sorts[place].1)
         };
         states.begin();
-        gathered.gather(scene, (camera, pass), sort_of, states, keep);
+        gathered.gather(places, (camera, pass), sort_of, states, keep);
         output.items.clear();
         output.batches.clear();
         sort::by_material(gathered, states, output);

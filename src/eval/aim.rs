@@ -3,8 +3,11 @@
 use glam::{Mat3A, Vec3A};
 
 use crate::math::geometry::{Affine, Axes, Triple};
+use crate::math::limit::{Cone, Hinge, Limit};
 use crate::math::matrix::Matrix;
-use crate::math::rotation::{axes_from, regular_axes, regular_turn, shortest_turn};
+use crate::math::rotation::{
+    axes_from, axes_unless_flat, regular_axes, regular_turn, shortest_turn,
+};
 use crate::math::simd::{Lanes, Mask, if_regular};
 use crate::values::aim::Up;
 
@@ -58,9 +61,14 @@ impl<F: Lanes> Sight<F> {
     #[inline(always)]
     fn offset(&self, world: &Affine<F>, regular: &mut Mask) -> Triple<F> {
         let offset = self.target - world.translation;
-        let noise = offset.x.splat(2.0 * f32::EPSILON) * self.target.extent();
-        *regular &= noise.below(offset.extent());
+        *regular &= self.noise().below(offset.extent());
         offset
+    }
+
+    /// How much rounding there may be in the way to the target.
+    #[inline(always)]
+    fn noise(&self) -> F {
+        self.target.x.splat(2.0 * f32::EPSILON) * self.target.extent()
     }
 
     /// Where an object with these axes points, and where its top is.
@@ -106,6 +114,62 @@ impl Sight<f32> {
         }
     }
 
+    /// As [`aimed`](Self::aimed), but no further than `limit` lets it turn.
+    pub fn aimed_within(
+        &self,
+        limit: &Limit,
+        world: Matrix,
+        unflattened: impl Fn() -> Mat3A,
+    ) -> Matrix {
+        let aimed = match limit {
+            Limit::Hinge(hinge) => self.on_hinge(hinge, &world, unflattened),
+            Limit::Cone(cone) => self.in_cone(cone, &world, unflattened),
+        };
+        aimed.unwrap_or(world)
+    }
+
+    fn on_hinge(
+        &self,
+        hinge: &Hinge,
+        world: &Matrix,
+        unflattened: impl Fn() -> Mat3A,
+    ) -> Option<Matrix> {
+        let plane = hinge.plane(&world.axes());
+        let plane = plane.or_else(|| hinge.plane(&unflattened()))?;
+        let offset = Vec3A::from(self.target) - world.translation();
+        // Turning the offset into the plane adds up the rounding of its numbers.
+        let turn = hinge.turn(&plane, offset, 2.0 * self.noise());
+        Some(turned(&Affine::from(*world), &turn.into()).into())
+    }
+
+    fn in_cone(
+        &self,
+        cone: &Cone,
+        world: &Matrix,
+        unflattened: impl Fn() -> Mat3A,
+    ) -> Option<Matrix> {
+        let offset = if_regular(|regular| self.offset(&(*world).into(), regular))?;
+        let own_axes = |axes: Mat3A| {
+            let (pointing, top) = self.directions(&axes.into());
+            axes_unless_flat(pointing.into(), top.into())
+        };
+        let own = own_axes(world.axes()).or_else(|| own_axes(unflattened()))?;
+        let Some(edge) = cone.nearest_on_edge(&own, offset.into()) else {
+            return Some(self.aimed(*world, unflattened));
+        };
+        // At the origin, so that the direction keeps its digits.
+        let position = world.translation();
+        let sight = Self {
+            target: edge.into(),
+            ..*self
+        };
+        Some(
+            sight
+                .aimed(world.shifted(-position), unflattened)
+                .shifted(position),
+        )
+    }
+
     /// For an object that is flat or of extreme size, or whose target is at a pole. `None` if there
     /// is no direction to turn from, or none to turn to.
     #[cold]
@@ -119,7 +183,7 @@ impl Sight<f32> {
             return None;
         }
         let (mut pointing, mut top) = self.directions(&world.axes);
-        let mut own = axes_from(pointing.into(), top.into());
+        let mut own = axes_unless_flat(pointing.into(), top.into());
         if own.is_none() {
             (pointing, top) = self.directions(&unflattened().into());
             own = axes_from(pointing.into(), top.into());

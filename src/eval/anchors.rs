@@ -2,10 +2,15 @@
 
 use smallvec::SmallVec;
 
+use super::between::Interpolated;
 use super::memo::{Memo, whole_ascent};
+use super::moment::Moment;
+use super::time::Time;
 use super::window::Reading;
 use crate::graph::Graph;
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
+use crate::skeleton::sharing::SharedBone;
 use crate::skeleton::{Pose, Skeleton};
 use crate::store::{Locals, Row, RowSet};
 use crate::work;
@@ -23,12 +28,20 @@ pub(super) struct Anchors<'a> {
     pub known: Option<&'a RowSet>,
     /// Whether each scale of zero counts as 1. The memo then holds every object that is read.
     pub is_unflattened: bool,
+    pub time: Option<&'a Time>,
+    /// With one, what was written is read as it was then. The memo or `between` then holds every
+    /// object that has moved since.
+    pub moment: Option<Moment<'a>>,
+    pub between: Option<&'a Interpolated>,
 }
 
 impl<'a> Anchors<'a> {
     #[inline(always)]
     fn recomputed(&self, row: Row) -> Option<&'a Matrix> {
-        self.memo?.get(row)
+        match self.between {
+            Some(between) => between.world(row),
+            None => self.memo?.get(row),
+        }
     }
 
     #[inline(always)]
@@ -68,7 +81,10 @@ impl<'a> Anchors<'a> {
         pose.skeleton
             .locate(index, |bone| match self.has_stale_bones(row) {
                 false => pose.worlds[bone],
-                true => self.walk(row, bone),
+                true => match self.between {
+                    Some(between) => between.bones(row)[bone],
+                    None => self.walk(row, bone),
+                },
             })
     }
 
@@ -78,7 +94,7 @@ impl<'a> Anchors<'a> {
         let top = loop {
             work::count(1);
             if let Some((wearer, shared)) = self.graph.shared_bone(row, bone) {
-                chain.extend(shared.offset);
+                chain.extend(self.offset_of(row, bone, shared));
                 row = wearer;
                 bone = shared.theirs;
                 continue;
@@ -87,12 +103,13 @@ impl<'a> Anchors<'a> {
             let root = self.world(row);
             if let Some(known) = pose
                 .known_world(bone, &root)
-                .filter(|_| !self.is_unflattened)
+                .filter(|_| !self.is_unflattened && self.moment.is_none())
             {
                 break known;
             }
-            chain.push(self.matrix_of(&pose.locals, bone));
-            match pose.relative_to(bone) {
+            let (local, parent) = self.bone_local(pose, bone);
+            chain.push(local);
+            match parent {
                 Some(parent) => bone = parent,
                 None => break root,
             }
@@ -103,8 +120,40 @@ impl<'a> Anchors<'a> {
             .fold(top, |parent, local| &parent * local)
     }
 
+    /// The own transform of an object.
     #[inline(always)]
-    pub fn matrix_of(&self, locals: &Locals, index: usize) -> Matrix {
+    pub fn local(&self, row: Row) -> Matrix {
+        match &self.moment {
+            None => self.matrix_of(self.locals, row.index()),
+            Some(moment) => self.matrix_in(&moment.local(row)),
+        }
+    }
+
+    /// The own transform of a bone, and the bone that it is relative to.
+    #[inline(always)]
+    pub fn bone_local(&self, pose: &Pose, bone: usize) -> (Matrix, Option<usize>) {
+        match &self.moment {
+            None => (
+                self.matrix_of(&pose.own.locals, bone),
+                pose.own.relative_to(&pose.skeleton, bone),
+            ),
+            Some(moment) => {
+                let (local, parent) = moment.bone(pose, bone);
+                (self.matrix_in(&local), parent)
+            }
+        }
+    }
+
+    fn matrix_in(&self, local: &Local) -> Matrix {
+        if self.is_unflattened {
+            local.unflattened()
+        } else {
+            local.matrix
+        }
+    }
+
+    #[inline(always)]
+    fn matrix_of(&self, locals: &Locals, index: usize) -> Matrix {
         if self.is_unflattened {
             locals.get(index).unflattened()
         } else {
@@ -119,7 +168,19 @@ impl<'a> Anchors<'a> {
         let wearer = self.graph.tree.source(row)?;
         full.binder.shares_pose.then_some(move |bone: usize| {
             let shared = full.shared[bone].as_ref()?;
-            Some(shared.place(&self.at(wearer, Some(shared.theirs))))
+            let eased = SharedBone {
+                offset: self.offset_of(row, bone, shared),
+                ..*shared
+            };
+            Some(eased.place(&self.at(wearer, Some(shared.theirs))))
+        })
+    }
+
+    /// `world`, which is that of `row`, with the rotation that a scale of zero has wiped out of it.
+    #[inline(always)]
+    pub fn with_rotation(&self, row: Row, world: Matrix) -> Local {
+        Local::computed(world, || {
+            self.unflattened(row, |anchors| anchors.world(row))
         })
     }
 
@@ -132,20 +193,28 @@ impl<'a> Anchors<'a> {
         }
         let unflattened = Anchors {
             is_unflattened: true,
+            between: None,
             ..*self
         };
+        unflattened.anew([row], read)
+    }
+
+    /// What `read` gives once `rows` and all of their ancestors have been placed anew.
+    pub fn anew<T>(
+        &self,
+        rows: impl IntoIterator<Item = Row>,
+        read: impl FnOnce(&Anchors) -> T,
+    ) -> T {
         let compute = |row, memo: &Memo<Matrix>| {
-            Anchors {
-                memo: Some(memo),
-                ..unflattened
-            }
-            .place(row)
-            .world
+            let memo = Some(memo);
+            Anchors { memo, ..*self }.place(row).world
         };
-        let memo = whole_ascent(self.graph).of_one(row, compute);
-        read(&Anchors {
-            memo: Some(&memo),
-            ..unflattened
-        })
+        let ascent = whole_ascent(self.graph);
+        let memo = match SmallVec::<[Row; 4]>::from_iter(rows).as_slice() {
+            &[row] => ascent.of_one(row, compute),
+            rows => ascent.of_all(rows.iter().copied(), compute),
+        };
+        let memo = Some(&memo);
+        read(&Anchors { memo, ..*self })
     }
 }

@@ -31,6 +31,7 @@ impl Update<'_> {
             unsorted &= !team;
             alone &= !placed;
         }
+        self.lag_batch(base, batch & !alone);
         for bit in bits(alone) {
             let row = Row::at(base + bit);
             let placed = self.anchors().place(row);
@@ -116,7 +117,13 @@ impl Update<'_> {
             }
         }
         regular &= self.blend_and_aim(base, team, like, columns);
-        (team, rows_of(team, regular))
+        let mut placed = rows_of(team, regular);
+        if like.aim.is_some() && self.time.is_some() {
+            let anchors = self.anchors();
+            let eased = bits(team).filter(|bit| anchors.easing(Row::at(base + bit)).is_some());
+            eased.for_each(|bit| placed &= !(1 << bit));
+        }
+        (team, placed)
     }
 
     /// Places `team` from the places of its sources, and returns the regular items.

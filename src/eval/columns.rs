@@ -29,7 +29,7 @@ pub(super) struct Columns {
 impl Columns {
     /// All zeros, so that it takes no room in the program's file.
     pub const NEW: Self = {
-        const MATRICES: Column<Matrix> = [Matrix([Vec4::ZERO; 3]); BATCH];
+        const MATRICES: Column<Matrix> = [Matrix::ZERO; BATCH];
         Self {
             places: [MATRICES; Recipe::MOST_SOURCES],
             owners: [MATRICES; Recipe::MOST_SOURCES],

@@ -11,7 +11,10 @@ use crate::values::binder::Follow;
 /// Whether it goes through [`axes_taken`].
 #[inline(always)]
 pub(super) fn takes_rotation(follow: Follow) -> bool {
-    matches!(follow, Follow::Rigid | Follow::OwnerScale | Follow::Heading)
+    matches!(
+        follow,
+        Follow::Rigid | Follow::RigidWithMirror | Follow::OwnerScale | Follow::Heading
+    )
 }
 
 /// What [`Follow::Position`] takes.
@@ -26,15 +29,26 @@ pub(super) fn position_of(Matrix([x, y, z]): &Matrix) -> Matrix {
 }
 
 /// The axes that a rigid follow, a heading or the owner's scale makes of an anchor's rotation.
+/// `side` is below zero if the anchor mirrors.
 #[inline(always)]
 pub(super) fn axes_taken<F: Lanes>(
     follow: Follow,
     rotation: &Axes<F>,
+    side: F,
     owner_scale: impl FnOnce() -> Triple<F>,
 ) -> Axes<F> {
     match follow {
         Follow::Heading => heading(rotation),
         Follow::OwnerScale => rotation.scaled(owner_scale()),
+        Follow::RigidWithMirror => {
+            let x = Triple::if_below(
+                side,
+                side.splat(0.0),
+                rotation.x * side.splat(-1.0),
+                rotation.x,
+            );
+            Axes { x, ..*rotation }
+        }
         _ => *rotation,
     }
 }

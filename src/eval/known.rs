@@ -82,14 +82,6 @@ impl Known {
         }
     }
 
-    /// For an object whose own result stays, while those of its dependents may change.
-    #[inline]
-    pub fn forget_dependents(&mut self, row: Row) {
-        while let Some(dependent) = { self.edges.dependents(row).next() } {
-            self.forget_below(dependent);
-        }
-    }
-
     #[cold]
     fn forget_below(&mut self, top: Row) {
         self.stack.push(top);

@@ -8,12 +8,14 @@ use super::aim::Sight;
 use super::anchors::Anchors;
 use super::blend::Pulls;
 use super::follow::{axes_taken, position_of, scale_of, takes_rotation};
-use crate::graph::{FullBinder, Operation};
+use super::grip::Grip;
+use crate::graph::{FullBinder, Operation, Placing};
 use crate::math::geometry::{Affine, Axes};
 use crate::math::matrix::Matrix;
 use crate::math::rotation::{orientation, orientation_or_guess, regular_axes};
 use crate::math::simd::{Wide, if_regular};
 use crate::store::Row;
+use crate::values::aim::Aim;
 use crate::values::binder::{Base, Follow};
 use crate::values::blend::BlendSource;
 use crate::values::bone::Anchor;
@@ -28,6 +30,16 @@ impl Anchors<'_> {
     /// The world transform of any object.
     #[inline(always)]
     pub fn place(&self, row: Row) -> Placed {
+        let mut placed = self.place_without_lag(row);
+        if self.graph.operation(row).lags() {
+            placed.world = self.lagging(row, placed.world);
+        }
+        placed
+    }
+
+    /// Where its binder puts an object.
+    #[inline(always)]
+    pub fn place_without_lag(&self, row: Row) -> Placed {
         if self.graph.operation(row).is_general()
             && let Some(full) = self.graph.full_binder(row)
         {
@@ -39,10 +51,10 @@ impl Anchors<'_> {
         }
     }
 
-    /// The world transform of an object whose operation is not general.
+    /// The world transform of an object whose operation is not general, but for its lag.
     #[inline(always)]
     pub fn place_short(&self, wide: Option<Wide>, row: Row) -> Matrix {
-        let local = self.matrix_of(self.locals, row.index());
+        let local = self.local(row);
         let Some(source) = self.graph.tree.source(row) else {
             return local;
         };
@@ -64,37 +76,70 @@ impl Anchors<'_> {
 
     #[inline(never)]
     fn place_in_full(&self, row: Row, full: &FullBinder) -> Placed {
-        let mut placed = self.unaimed(row, full);
+        let grip = full.grip.map(|bone| self.grip(row, bone));
+        let mut placed = self.unaimed(row, full, grip.as_ref());
         if let Some(aim) = &full.binder.aim {
-            let target = self.at(
-                self.graph.ids.row(aim.target.object),
-                aim.target.bone_index(),
-            );
-            let unflattened =
-                || self.unflattened(row, |anchors| anchors.unaimed(row, full).world.axes());
-            let sight = Sight {
-                axis: full.aim_axis.into(),
-                target: Affine::from(target).translation,
-                roll: aim.up.into(),
-            };
-            placed.world = sight.aimed(placed.world, unflattened);
+            placed.world = self.aimed(row, full, aim, placed.world);
+        }
+        if let Some(grip) = grip {
+            placed.world = &placed.world * &grip.to_origin();
         }
         placed
     }
 
+    /// The object's axes before it aims, at the point that it turns about.
     #[inline(always)]
-    fn unaimed(&self, row: Row, full: &FullBinder) -> Placed {
-        let local = self.matrix_of(self.locals, row.index());
-        let frame = self.frame(full);
+    fn unaimed(&self, row: Row, full: &FullBinder, grip: Option<&Grip>) -> Placed {
+        let local = self.local(row);
+        let weights = self
+            .moment
+            .and_then(|moment| moment.sources(row, &full.binder));
+        let frame = match weights {
+            Some(sources) => Some(self.blend(&sources, full.binder.follow)),
+            None => self.frame(full),
+        };
+        let world = frame.map_or(local, |frame| &frame * &local);
         Placed {
-            world: frame.map_or(local, |frame| &frame * &local),
+            world: grip.map_or(world, |grip| &world * &grip.to_object_axes()),
             has_failed: frame.is_none(),
         }
     }
 
-    /// What the `local` of an object with this binder is relative to. `None` if a custom rule fails.
     #[inline(always)]
-    pub fn frame(&self, full: &FullBinder) -> Option<Matrix> {
+    fn aimed(&self, row: Row, full: &FullBinder, aim: &Aim, unaimed: Matrix) -> Matrix {
+        let owner = self.graph.ids.row(aim.target.object);
+        let sight = Sight {
+            axis: full.aim_axis.into(),
+            target: Affine::from(self.at(owner, aim.target.bone_index())).translation,
+            roll: aim.up.into(),
+        };
+        let axes = |anchors: &Anchors| {
+            let grip = full.grip.map(|bone| anchors.grip(row, bone));
+            anchors.unaimed(row, full, grip.as_ref()).world.axes()
+        };
+        let unflattened = || self.unflattened(row, axes);
+        let aimed = match &full.aim_limit {
+            None => sight.aimed(unaimed, unflattened),
+            Some(limit) => sight.aimed_within(limit, unaimed, unflattened),
+        };
+        match self.easing(row) {
+            None => aimed,
+            Some((_, share)) => unaimed.toward(&aimed, share),
+        }
+    }
+
+    /// What the `local` of an object with this binder is relative to.
+    pub fn frame_of(&self, placing: &Placing) -> Matrix {
+        match placing {
+            Placing::Short(Row::NONE, _) => Matrix::IDENTITY,
+            Placing::Short(source, operation) => self.short_frame(*source, *operation),
+            Placing::Full(full) => self.frame(full).unwrap_or(Matrix::IDENTITY),
+        }
+    }
+
+    /// `None` if a custom rule fails.
+    #[inline(always)]
+    fn frame(&self, full: &FullBinder) -> Option<Matrix> {
         let follow = full.binder.follow;
         match &full.binder.base {
             Base::World => Some(Matrix::IDENTITY),
@@ -177,7 +222,13 @@ impl Anchors<'_> {
             let side = if owner.is_mirrored() { -1.0 } else { 1.0 };
             scale_of(&Affine::from(owner).axes, side)
         };
-        frame.axes = axes_taken(follow, &rotation, owner_scale);
+        let is_mirrored = || match whole.is_flat() {
+            false => whole.is_mirrored(),
+            true => self.unflattened(row, &locate).is_mirrored(),
+        };
+        let takes_mirror = follow == Follow::RigidWithMirror && is_mirrored();
+        let side = if takes_mirror { -1.0 } else { 1.0 };
+        frame.axes = axes_taken(follow, &rotation, side, owner_scale);
         frame.into()
     }
 
@@ -261,7 +312,7 @@ pub(super) fn with_offset(anchor: Matrix, source: &BlendSource) -> Matrix {
 
 /// If `matrix` is too flat to tell, `unflattened` is asked.
 #[inline(always)]
-fn rotation_in(matrix: &Matrix, unflattened: impl FnOnce() -> Matrix) -> Axes<f32> {
+pub(super) fn rotation_in(matrix: &Matrix, unflattened: impl FnOnce() -> Matrix) -> Axes<f32> {
     let Axes { y, z, .. } = Affine::from(*matrix).axes;
     if let Some(rotation) = if_regular(|regular| regular_axes(z, y, regular)) {
         return rotation;

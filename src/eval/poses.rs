@@ -63,7 +63,7 @@ impl Poses {
 
     pub fn insert(&mut self, row: Row, pose: &Pose) {
         self.remove(row);
-        (self.count, self.bones) = (self.count + 1, self.bones + pose.locals.len());
+        (self.count, self.bones) = (self.count + 1, self.bones + pose.own.locals.len());
         self.owners.insert(row);
         // The latest spare of the right size, looking no further back than is cheap.
         let fits = self
@@ -71,12 +71,12 @@ impl Poses {
             .iter()
             .rev()
             .take(64)
-            .position(|spare| spare.locals.len() == pose.locals.len());
+            .position(|spare| spare.own.locals.len() == pose.own.locals.len());
         let last = self.spare.len().checked_sub(1 + fits.unwrap_or(0));
         let mut place = last.map(|index| self.spare.swap_remove(index));
         match &mut place {
             Some(spare) => {
-                self.spare_bones -= spare.locals.len();
+                self.spare_bones -= spare.own.locals.len();
                 Pose::clone_from(spare, pose);
             }
             None => place = Some(Box::new(pose.clone())),
@@ -88,9 +88,9 @@ impl Poses {
     #[inline]
     pub fn remove(&mut self, row: Row) {
         if let Some(pose) = self.column.get_mut(row.index()).and_then(Option::take) {
-            (self.count, self.bones) = (self.count - 1, self.bones - pose.locals.len());
+            (self.count, self.bones) = (self.count - 1, self.bones - pose.own.locals.len());
             self.owners.remove(row);
-            self.spare_bones += pose.locals.len();
+            self.spare_bones += pose.own.locals.len();
             self.spare.push(pose);
         }
     }
@@ -104,10 +104,16 @@ impl Poses {
         assert_eq!(self.count, self.owners.count());
         for pose in self.column.iter().flatten() {
             assert_eq!(
-                [pose.locals.len(), pose.worlds.len()],
+                [pose.own.locals.len(), pose.worlds.len()],
                 [pose.skeleton.bone_count(); 2]
             );
-            assert!(pose.locals.matrices().iter().all(|local| local.is_finite()));
+            assert!(
+                pose.own
+                    .locals
+                    .matrices()
+                    .iter()
+                    .all(|local| local.is_finite())
+            );
         }
     }
 }

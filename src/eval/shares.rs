@@ -80,7 +80,7 @@ impl Transforms {
     }
 
     fn run_round(&mut self, graph: &Graph, threads: usize, round: Range<usize>, size: usize) {
-        let locals = &self.locals;
+        let (locals, time) = (&self.locals, self.time.as_deref());
         let (poses, owners) = self.poses.column_mut();
         let words = round.start / 64..round.end.div_ceil(64);
         let marks = self.stale.marks.words_mut(words.clone());
@@ -100,6 +100,7 @@ impl Transforms {
                 poses,
                 // A share leaves the binders that can fail.
                 failing: &mut RowSet::default(),
+                time,
             };
             update.run((first_word..).zip(marks.iter().copied()));
             marks.copy_from_slice(&left);
@@ -112,6 +113,7 @@ impl Transforms {
             worlds: Window::whole(&mut self.worlds[..]),
             poses: Window::whole(poses),
             failing: &mut self.failing,
+            time,
         };
         update.run(words.zip(marks.iter().copied()));
     }

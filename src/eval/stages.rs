@@ -48,7 +48,10 @@ pub(super) trait Stage: Sized {
 
 /// Calls `job` with the first item of each vector and a mask to clear, and joins the masks.
 #[inline(always)]
-fn each_vector<V: Vector>(vectors: usize, mut job: impl FnMut(usize, &mut Mask)) -> Mask {
+pub(super) fn each_vector<V: Vector>(
+    vectors: usize,
+    mut job: impl FnMut(usize, &mut Mask),
+) -> Mask {
     let mut all = 0;
     for index in 0..vectors {
         let first = index * V::COUNT;
@@ -76,9 +79,14 @@ impl Stage for Following<'_> {
             |first, regular| {
                 let mut frame = Affine::load(zero, &self.anchors[first..]);
                 let rotation = regular_axes(frame.axes.z, frame.axes.y, regular);
+                let side = match self.follow {
+                    Follow::RigidWithMirror => regular_side(&frame.axes, regular),
+                    _ => zero,
+                };
                 frame.axes = axes_taken(
                     self.follow,
                     &rotation,
+                    side,
                     #[inline(always)]
                     || {
                         let owner = Affine::load(zero, &self.owners[first..]).axes;
@@ -198,7 +206,12 @@ mod tests {
         let directions = [(); BATCH].map(|()| four());
         let results = |is_narrow| {
             let mut results = Vec::new();
-            for follow in [Follow::Rigid, Follow::OwnerScale, Follow::Heading] {
+            for follow in [
+                Follow::Rigid,
+                Follow::RigidWithMirror,
+                Follow::OwnerScale,
+                Follow::Heading,
+            ] {
                 let mut frames = places[0];
                 let stage = Following {
                     follow,

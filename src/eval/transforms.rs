@@ -9,8 +9,10 @@ use super::anchors::Anchors;
 use super::bone_readers::BoneReaders;
 use super::memo::{Ascent, Memo, whole_ascent};
 use super::stale::Stale;
+
+use super::time::Time;
 use super::window::Window;
-use crate::graph::{Flow, FullBinder, Graph, Placing};
+use crate::graph::{Flow, Graph, Placing};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::Pose;
@@ -34,9 +36,10 @@ pub(crate) struct Transforms {
     /// How many transforms several threads have written since then.
     pub(super) written_in_shares: usize,
     pub(super) spare_slots: SlotSet,
+    pub(super) time: Option<Box<Time>>,
 }
 
-clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing; is_in_one_cache, written_in_shares, spare_slots });
+clone_by_field!(Transforms { locals, worlds, poses, stale, posed, bone_readers, failing, time; is_in_one_cache, written_in_shares, spare_slots });
 
 impl Transforms {
     pub fn rearrange(&mut self, moves: &Moves) {
@@ -47,11 +50,9 @@ impl Transforms {
         self.stale.rearrange(moves);
         self.posed.rearrange(moves);
         self.failing.rearrange(moves);
-    }
-
-    #[inline]
-    pub fn local(&self, row: Row) -> Local {
-        self.locals.get(row.index())
+        if let Some(time) = &mut self.time {
+            time.rearrange(moves);
+        }
     }
 
     /// Whether the last update left the object without a sound place: its rule failed, or it or one
@@ -91,13 +92,26 @@ impl Transforms {
     #[inline]
     fn anchors<'a>(&'a self, graph: &'a Graph, memo: Option<&'a Memo<Matrix>>) -> Anchors<'a> {
         Anchors {
+            memo,
+            known: Some(self.stale.known.rows()),
+            ..self.stored(graph)
+        }
+    }
+
+    /// The results of the last update, stale or not.
+    #[inline]
+    pub(super) fn stored<'a>(&'a self, graph: &'a Graph) -> Anchors<'a> {
+        Anchors {
             graph,
             locals: &self.locals,
             worlds: Window::whole(&self.worlds[..]),
             poses: Window::whole(self.poses.column()),
-            memo,
-            known: Some(self.stale.known.rows()),
+            memo: None,
+            known: None,
             is_unflattened: false,
+            time: self.time.as_deref(),
+            moment: None,
+            between: None,
         }
     }
 
@@ -227,11 +241,24 @@ impl Transforms {
 
     #[inline(always)]
     fn with_rotation(&self, graph: &Graph, row: Row, world: Matrix) -> Local {
-        let unflattened = || {
-            self.anchors(graph, None)
-                .unflattened(row, |anchors| anchors.world(row))
-        };
-        Local::computed(world, unflattened)
+        self.anchors(graph, None).with_rotation(row, world)
+    }
+
+    /// Where its binder puts an object, which is where it is unless it lags. For a write.
+    pub fn refreshed_place(&mut self, graph: &Graph, row: Row) -> Local {
+        if self.trail(row).is_none() {
+            return self.refreshed_world(graph, row);
+        }
+        self.refresh_anchors(graph, &graph.placing(row));
+        let memo = self.memo_of_all(graph, graph.sources_in(Flow::Place, row));
+        let placed = self.anchors(graph, Some(&memo)).place_without_lag(row);
+        self.with_rotation(graph, row, placed.world)
+    }
+
+    /// Where the object's pose has the grip that this binder would hold it by.
+    pub fn grip(&self, graph: &Graph, row: Row, placing: &Placing) -> Option<Matrix> {
+        let bone = placing.full()?.grip?;
+        Some(self.stored(graph).grip(row, bone).matrix())
     }
 
     /// The world transform of an object, or of one of its bones or sockets.
@@ -255,28 +282,15 @@ impl Transforms {
 
     /// What the `local` of an object with this binder would be relative to.
     pub fn frame(&self, graph: &Graph, placing: &Placing) -> Matrix {
-        match placing {
-            Placing::Short(Row::NONE, _) => Matrix::IDENTITY,
-            Placing::Short(source, operation) => {
-                let memo = self.memo(graph, *source);
-                self.anchors(graph, Some(&memo))
-                    .short_frame(*source, *operation)
-            }
-            Placing::Full(full) => self.frame_in_full(graph, full),
-        }
-    }
-
-    fn frame_in_full(&self, graph: &Graph, full: &FullBinder) -> Matrix {
-        let memo = match &full.binder.base {
-            Base::Anchor(anchor) => self.memo(graph, graph.ids.row(anchor.object)),
-            base => self.memo_of_all(
-                graph,
-                base.anchors().map(|anchor| graph.ids.row(anchor.object)),
-            ),
+        let memo = match placing {
+            Placing::Short(Row::NONE, _) => return Matrix::IDENTITY,
+            Placing::Short(source, _) => self.memo(graph, *source),
+            Placing::Full(full) => match &full.binder.base {
+                Base::Anchor(anchor) => self.memo(graph, graph.ids.row(anchor.object)),
+                _ => self.memo_of_all(graph, graph.bases_of(placing)),
+            },
         };
-        self.anchors(graph, Some(&memo))
-            .frame(full)
-            .unwrap_or(Matrix::IDENTITY)
+        self.anchors(graph, Some(&memo)).frame_of(placing)
     }
 
     /// Gives each source that is gone in `new` the offset that keeps it where it is in `old`.
@@ -331,7 +345,7 @@ impl Transforms {
         let near = whole_ascent(graph).of_all(pair, |row, near| {
             let minds_origin = graph
                 .full_binder(row)
-                .is_some_and(|full| full.binder.base.minds_origin());
+                .is_some_and(|full| full.binder.base.minds_origin() || full.binder.lags());
             if row == common || minds_origin || graph.tree.source(row).is_none() {
                 world(row).shifted(shift)
             } else {
@@ -343,12 +357,15 @@ impl Transforms {
 
     pub fn check(&self, graph: &Graph) {
         self.poses.check();
+        if let Some(time) = &self.time {
+            time.check(self, graph);
+        }
         assert_eq!(
             [self.locals.len(), self.worlds.len()],
             [graph.ids.rows(); 2]
         );
         for row in graph.ids.occupied() {
-            let local = self.local(row);
+            let local = self.eased_local(row);
             assert!(local.matrix.is_finite());
             assert!(
                 local

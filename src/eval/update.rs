@@ -4,6 +4,7 @@ use super::anchors::Anchors;
 use super::record::Record;
 use super::stale::Spread;
 
+use super::time::Time;
 use super::transforms::Transforms;
 use super::window::Window;
 use crate::graph::{Flow, Graph};
@@ -17,7 +18,11 @@ use crate::work;
 impl Transforms {
     /// Marks all that has moved, notes it in `record`, and returns it. The graph must be arranged.
     pub fn spread(&mut self, graph: &Graph, record: &mut Record) -> &RowSet {
+        self.note_writes();
         for owner in self.posed.iter() {
+            if graph.grip(owner).is_some() {
+                self.stale.marks.insert(owner);
+            }
             // The marks of one that moves reach all of its dependents anyway.
             if !self.stale.marks.contains(owner) {
                 let pose = self.poses.of_owner(owner);
@@ -46,6 +51,7 @@ impl Transforms {
         record
             .posed
             .extend(posed.map(|row| graph.ids.id(row).slot()));
+        self.note_moves();
 
         if let Some(work) = work {
             self.update_in_shares(graph, threads, work);
@@ -58,6 +64,7 @@ impl Transforms {
                 worlds: Window::whole(&mut self.worlds[..]),
                 poses: Window::whole(poses),
                 failing: &mut self.failing,
+                time: self.time.as_deref(),
             };
             update.run(self.stale.marks.words());
         }
@@ -74,6 +81,7 @@ pub(super) struct Update<'a> {
     pub worlds: Window<'a, Matrix>,
     pub poses: Window<'a, Option<Box<Pose>>>,
     pub failing: &'a mut RowSet,
+    pub time: Option<&'a Time>,
 }
 
 impl Update<'_> {
@@ -213,6 +221,9 @@ impl Update<'_> {
             memo: None,
             known: None,
             is_unflattened: false,
+            time: self.time,
+            moment: None,
+            between: None,
         }
     }
 }

@@ -23,6 +23,9 @@ impl Transforms {
             self.locals.set(row.index(), local);
             self.worlds[row] = local.matrix;
         }
+        if let Some(past) = self.past_mut() {
+            past.start(row);
+        }
     }
 
     /// For an object that is despawned.
@@ -30,6 +33,9 @@ impl Transforms {
     pub fn remove(&mut self, row: Row, id: ObjectId) {
         self.stale.remove(row);
         self.failing.remove(row);
+        if let Some(time) = &mut self.time {
+            time.remove(row);
+        }
         if self.poses.owners().contains(row) {
             self.poses.remove(row);
             self.posed.remove(row);
@@ -48,9 +54,13 @@ impl Transforms {
         // It may have begun or ceased to share a pose.
         if self.poses.owners().contains(row) {
             self.poses.of_owner(row).mark_all();
+            self.end_easing_of_bones(row);
         }
         if !self.bone_readers.is_empty() {
             self.add_bone_reader(graph, row);
+        }
+        if self.has_trails() || graph.operation(row).lags() {
+            self.note_lag(graph, row);
         }
     }
 
@@ -67,6 +77,9 @@ impl Transforms {
     pub fn set_local(&mut self, row: Row, local: Local) {
         self.locals.set(row.index(), local);
         self.mark(row);
+        if self.has_easings() {
+            self.take_as_goal(row);
+        }
     }
 
     /// For an object that no longer has a binder. If it stays where it was, and nothing could take a
@@ -101,7 +114,8 @@ impl Transforms {
     #[inline]
     fn mark_posed(&mut self, row: Row) {
         self.posed.insert(row);
-        self.stale.known.forget_dependents(row);
+        // The object itself moves if it is held by a grip.
+        self.stale.known.forget(row);
     }
 
     /// Writes all or nothing, and returns which. The slices are of one length.
@@ -139,6 +153,11 @@ impl Transforms {
         );
         bulk.mark(rows, &mut self.stale.marks);
         self.stale.known.clear();
+        if self.has_easings() {
+            objects
+                .iter()
+                .for_each(|&id| self.take_as_goal(ids.row(id)));
+        }
         true
     }
 
@@ -160,7 +179,7 @@ impl Transforms {
             |wide, objects, poses| {
                 for (&id, pose) in objects.iter().zip(poses) {
                     let old = self.poses.get(ids.row(id));
-                    let fits = old.is_some_and(|old| old.locals.len() == pose.as_ref().len());
+                    let fits = old.is_some_and(|old| old.own.locals.len() == pose.as_ref().len());
                     if !fits || bulk::check(wide, pose.as_ref()).is_err() {
                         return false;
                     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use glam::Vec3A;
 
 use super::{ExtraEdges, Flow, Graph, Operation, sources_first};
+use crate::math::limit::Limit;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::{Fit, SharedBone};
 use crate::store::{Ids, Row, RowSet};
 use crate::values::attribute::AttributeKey;
-use crate::values::binder::{Base, Binder};
+use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::{self, BlendSource};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::{ChannelBinder, Channels};
@@ -21,6 +22,9 @@ pub(crate) struct FullBinder {
     pub binder: Binder,
     /// If it aims: the object's axis that does.
     pub aim_axis: Vec3A,
+    pub aim_limit: Option<Limit>,
+    /// The bone or socket of [`Binder::by`].
+    pub grip: Option<usize>,
     /// The bone of [`Binder::moved_by`], and the way from there to the anchor at rest.
     pub moved_by: Option<(usize, Matrix)>,
     /// If it shares a pose: where each of the object's bones stands, `fit` included.
@@ -38,6 +42,30 @@ pub(crate) enum Placing {
 
 impl Placing {
     pub const NONE: Self = Self::Short(Row::NONE, Operation::PLAIN);
+
+    #[inline]
+    pub fn full(&self) -> Option<&FullBinder> {
+        match self {
+            Self::Short(..) => None,
+            Self::Full(full) => Some(full),
+        }
+    }
+
+    pub fn follow(&self) -> Follow {
+        match self {
+            Self::Short(_, operation) => operation.follow(),
+            Self::Full(full) => full.binder.follow,
+        }
+    }
+
+    /// Whether the object's `local` is relative to the world.
+    #[inline]
+    pub fn is_in_world(&self) -> bool {
+        match self {
+            Self::Short(source, _) => *source == Row::NONE,
+            Self::Full(full) => full.binder.base == Base::World,
+        }
+    }
 }
 
 /// The source that flags and attributes come from. A blend's tie goes to the older object.
@@ -83,6 +111,21 @@ impl Graph {
         self.rotation_readers > 0
     }
 
+    /// The sources of the object's blend. Empty if it has none.
+    #[inline]
+    pub fn blend(&self, row: Row) -> &[BlendSource] {
+        match self.full_binder(row).map(|full| &full.binder.base) {
+            Some(Base::Blend(sources)) => sources,
+            _ => &[],
+        }
+    }
+
+    /// The bone or socket that the object is held by.
+    #[inline]
+    pub fn grip(&self, row: Row) -> Option<usize> {
+        self.full_binder(row)?.grip
+    }
+
     /// Whether the object has a placing binder.
     #[inline]
     pub fn is_bound(&self, row: Row) -> bool {
@@ -100,6 +143,21 @@ impl Graph {
             Some(full) => Placing::Full(full.clone()),
             None => Placing::Short(self.tree.sources()[row.index()], self.operation(row)),
         }
+    }
+
+    /// The objects that a binder's frame is made from.
+    pub fn bases_of(&self, placing: &Placing) -> impl Iterator<Item = Row> {
+        let short = match placing {
+            Placing::Short(source, _) => source.some(),
+            Placing::Full(_) => None,
+        };
+        let anchors = placing
+            .full()
+            .into_iter()
+            .flat_map(|full| full.binder.base.anchors());
+        short
+            .into_iter()
+            .chain(anchors.map(|anchor| self.ids.row(anchor.object)))
     }
 
     /// The placing binder, with bones by index.

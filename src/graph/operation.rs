@@ -5,7 +5,7 @@ use crate::values::binder::{Binder, Follow};
 /// How an object is placed on its main source. Zero is on the source's origin, or on nothing.
 ///
 /// From the lowest bit: whether it despawns with the source, whether it is general, the way to
-/// follow, and the bone plus one.
+/// follow, whether it lags, and the bone plus one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Operation(u32);
 
@@ -15,16 +15,19 @@ impl Operation {
     const DESPAWNS_WITH_SOURCE: u32 = 1;
     const GENERAL: u32 = 2;
     const FOLLOW_SHIFT: u32 = 2;
-    const BONE_SHIFT: u32 = 5;
+    const LAGS: u32 = 32;
+    const BONE_SHIFT: u32 = 6;
 
     /// What the binder carries makes no difference, and a bone that is given by name counts as none.
     #[inline]
     pub fn of(binder: &Binder) -> Self {
+        let lags = u32::from(binder.lags()) * Self::LAGS;
         let Some(anchor) = binder.lone_anchor() else {
-            return Self(Self::GENERAL);
+            return Self(Self::GENERAL | lags);
         };
         let despawns = u32::from(binder.despawns_with_source) * Self::DESPAWNS_WITH_SOURCE;
-        Self((binder.follow as u32) << Self::FOLLOW_SHIFT | despawns).with_bone(anchor.bone_index())
+        Self((binder.follow as u32) << Self::FOLLOW_SHIFT | despawns | lags)
+            .with_bone(anchor.bone_index())
     }
 
     #[inline]
@@ -35,7 +38,7 @@ impl Operation {
     }
 
     /// Whether it takes the [`FullBinder`](super::FullBinder) to place the object. If so, the
-    /// operation says nothing else.
+    /// operation says only whether it lags.
     #[inline]
     pub fn is_general(self) -> bool {
         self.0 & Self::GENERAL != 0
@@ -52,7 +55,12 @@ impl Operation {
     pub fn may_read_rotation(self) -> bool {
         /// One of these bits is set in each way to follow but the first two.
         const LEAVES_OUT_SCALE: u32 = 6 << Operation::FOLLOW_SHIFT;
-        self.0 & (Self::GENERAL | LEAVES_OUT_SCALE) != 0
+        self.0 & (Self::GENERAL | Self::LAGS | LEAVES_OUT_SCALE) != 0
+    }
+
+    #[inline]
+    pub fn lags(self) -> bool {
+        self.0 & Self::LAGS != 0
     }
 
     #[inline]
@@ -68,7 +76,8 @@ impl Operation {
             2 => Follow::Rigid,
             3 => Follow::OwnerScale,
             4 => Follow::Heading,
-            _ => Follow::Position,
+            5 => Follow::Position,
+            _ => Follow::RigidWithMirror,
         }
     }
 

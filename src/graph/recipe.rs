@@ -72,6 +72,9 @@ impl Recipe {
             },
             share: 0.0,
         };
+        if full.grip.is_some() || full.aim_limit.is_some() {
+            return None;
+        }
         let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {
             target: RecipeAnchor::of(&aim.target),
             axis: full.aim_axis.into(),

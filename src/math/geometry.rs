@@ -153,7 +153,7 @@ impl<F: Lanes> Axes<F> {
 
 impl<F: Lanes> Affine<F> {
     #[inline(always)]
-    fn from_rows([x, y, z]: [[F; 4]; 3]) -> Self {
+    pub fn from_rows([x, y, z]: [[F; 4]; 3]) -> Self {
         Self {
             axes: Axes {
                 x: Triple::new(x[0], y[0], z[0]),

@@ -1,6 +1,6 @@
 //! A transform as it was written, beside the matrix that places things.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec4};
 
 use super::matrix::Matrix;
 use super::rotation::orientation_or_guess;
@@ -45,6 +45,18 @@ impl Written {
         rotation: [0.0; 4],
         scale: [0.0; 3],
     };
+
+    #[inline(always)]
+    pub fn rotation(&self) -> Vec4 {
+        Vec4::from_array(self.rotation)
+    }
+
+    /// In the last three lanes, which makes it one load.
+    #[inline(always)]
+    pub fn scale(&self) -> Vec4 {
+        let [x, y, z] = self.scale;
+        Vec4::new(self.rotation[3], x, y, z)
+    }
 }
 
 impl From<&Transform> for Written {
@@ -101,6 +113,17 @@ impl Local {
         } else {
             matrix.into()
         }
+    }
+
+    pub fn same_bits(&self, other: &Self) -> bool {
+        let bits =
+            |Written { rotation, scale }| (rotation.map(f32::to_bits), scale.map(f32::to_bits));
+        self.matrix.same_bits(&other.matrix) && bits(self.written) == bits(other.written)
+    }
+
+    /// The transform of what stands at `offset` from this.
+    pub fn with_offset(&self, offset: &Matrix) -> Self {
+        Self::computed(&self.matrix * offset, || &self.unflattened() * offset)
     }
 
     /// The `Transform` that was written, if one was.

@@ -13,6 +13,7 @@ pub(crate) struct Matrix(pub [Vec4; 3]);
 
 impl Matrix {
     pub const IDENTITY: Self = Self([Vec4::X, Vec4::Y, Vec4::Z]);
+    pub const ZERO: Self = Self([Vec4::ZERO; 3]);
 
     #[inline]
     pub fn is_finite(&self) -> bool {
@@ -85,9 +86,14 @@ impl Matrix {
         orientation(self.axes()).is_some()
     }
 
+    /// Whether it is singular, in the sense of [`solve`](Self::solve).
+    pub fn is_flat(&self) -> bool {
+        self.solve(&Self::IDENTITY).is_none()
+    }
+
     /// A singular matrix gets the rotation that best agrees with it for its axes. Any other stays.
     pub fn unflattened(self) -> Self {
-        if self.solve(&Self::IDENTITY).is_some() {
+        if !self.is_flat() {
             return self;
         }
         Affine3A {

@@ -10,8 +10,10 @@
 mod avx2;
 pub(crate) mod bulk;
 pub(crate) mod geometry;
+pub(crate) mod limit;
 pub(crate) mod local;
 pub(crate) mod matrix;
+pub(crate) mod mix;
 pub(crate) mod quaternion;
 pub(crate) mod rotation;
 pub(crate) mod simd;

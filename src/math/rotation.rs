@@ -84,13 +84,19 @@ pub(crate) fn regular_axes<F: Lanes>(z: Triple<F>, y: Triple<F>, regular: &mut M
 /// The rotation in a matrix. X is not looked at, so a mirror counts as a scale along it.
 #[inline(always)]
 pub(crate) fn orientation(matrix: Mat3A) -> Option<Mat3A> {
-    let [y, z] = [matrix.y_axis, matrix.z_axis].map(|axis| axis.abs().max_element());
-    let ratio = y.min(z) / y.max(z);
+    axes_unless_flat(matrix.z_axis, matrix.y_axis)
+}
+
+/// [`axes_from`] two axes of one object, unless either is only what rounding has left of it.
+#[inline(always)]
+pub(crate) fn axes_unless_flat(z: Vec3A, y: Vec3A) -> Option<Mat3A> {
+    let [height, depth] = [y, z].map(|axis| axis.abs().max_element());
+    let ratio = height.min(depth) / height.max(depth);
     // The lengths are in at most twice this ratio, so nothing regular is refused here.
     if 4.0 * ratio * ratio < NOISE {
         return None;
     }
-    axes_from(matrix.z_axis, matrix.y_axis)
+    axes_from(z, y)
 }
 
 /// As [`orientation`], but a flat matrix gives a rotation that agrees with the axes it still has.

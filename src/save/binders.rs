@@ -1,11 +1,13 @@
 //! From a saved binder to the values that a user would have written.
 
+use glam::Affine3A;
+
 use super::describe::FOLLOWS;
 use super::format;
 use crate::math::matrix::Matrix;
 use crate::skeleton::Skeleton;
-use crate::skeleton::sharing::Fit;
-use crate::values::aim::{Aim, Up};
+
+use crate::values::aim::{Aim, AimLimit, Up};
 use crate::values::binder::{Base, Binder};
 use crate::values::blend::{BlendSource, Presence};
 use crate::values::bone::{Anchor, BoneRef};
@@ -13,22 +15,23 @@ use crate::values::channels::Channels;
 use crate::values::error::{Error, Result, check_length};
 use crate::values::flags::Flags;
 
-pub(super) fn fit(found: &format::Binder, skeleton: Option<&Skeleton>) -> Result<Fit> {
-    if !found.fit.is_empty() {
-        check_length(
-            "bones in the fit",
-            skeleton.map_or(0, Skeleton::bone_count),
-            found.fit.len(),
-        )?;
+/// None, or one for each bone of `skeleton`.
+pub(super) fn bone_offsets(
+    found: &[Option<Affine3A>],
+    skeleton: Option<&Skeleton>,
+    what: &'static str,
+) -> Result<Vec<Option<Matrix>>> {
+    if !found.is_empty() {
+        let bones = skeleton.map_or(0, Skeleton::bone_count);
+        check_length(what, bones, found.len())?;
     }
-    if found.fit.iter().flatten().any(|offset| !offset.is_finite()) {
-        return Err(Error::not_finite(None, "the fit"));
+    if found.iter().flatten().any(|offset| !offset.is_finite()) {
+        return Err(Error::not_finite(None, format!("one of the {what}")));
     }
-    Ok(Fit(found
-        .fit
+    Ok(found
         .iter()
         .map(|offset| offset.map(Matrix::from))
-        .collect()))
+        .collect())
 }
 
 /// With the ids as they were saved.
@@ -51,6 +54,9 @@ pub(super) fn binder(found: &format::Binder) -> Binder {
         despawns_with_source: found.despawns_with_source,
         shares_pose: found.shares_pose,
         moved_by: found.moved_by.as_ref().map(bone_ref),
+        grip: found.grip.as_ref().map(bone_ref),
+        easing_time: 0.0,
+        half_life: found.half_life,
     }
 }
 
@@ -75,6 +81,13 @@ fn aim(found: &format::Aim) -> Aim {
         target: anchor(&found.target),
         axis: found.axis,
         up,
+        limit: found.limit.map(|limit| match limit {
+            format::AimLimit::Hinge { axis, least, most } => AimLimit::Hinge {
+                axis,
+                angles: least..=most,
+            },
+            format::AimLimit::Cone { angle } => AimLimit::Cone { angle },
+        }),
     }
 }
 

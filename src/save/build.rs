@@ -2,14 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::binders::{binder, channels, fit};
+use super::binders::{binder, bone_offsets, channels};
 use super::format::{self, Document};
+use super::time;
 use crate::graph::sources_first;
 use crate::math::local::{AnyTransform, Local};
 use crate::math::matrix::Matrix;
 use crate::math::transform::Transform;
 use crate::scene::Scene;
-use crate::skeleton::{Pose, Skeleton, Skin};
+use crate::skeleton::sharing::Fit;
+use crate::skeleton::{Pose, Posture, Skeleton, Skin};
 use crate::store::Ids;
 use crate::values::binder::Binder;
 use crate::values::channels::ChannelBinder;
@@ -115,6 +117,13 @@ impl Document {
             .map_err(|id| Error::file(format!("two ids have the index of {id}")))?;
         let mut scene = Scene::with_ids(restored);
         self.build(&mut scene, &assets, &Mapping::new(self, ids)?)?;
+        if let Some(seconds) = self.step {
+            scene.resume_step(seconds).map_err(Error::file)?;
+            for object in &self.objects {
+                let restored = time::restore_past(&mut scene, object.id.0, object.past.as_deref());
+                restored.map_err(|error| object.explain(error))?;
+            }
+        }
         Ok(scene)
     }
 
@@ -167,10 +176,7 @@ impl Document {
                 let saved: FxHashMap<_, _> = mapping.ids.iter().zip(&self.objects).collect();
                 path.iter_mut().for_each(|id| *id = saved[&*id].id.0);
             }
-            Error::file(format!(
-                "saved object {}: {error}",
-                self.objects[place].id.0
-            ))
+            self.objects[place].explain(error)
         };
         let all = || (0..self.objects.len()).map(Slot::at);
         let place_of = |id| mapping.places.get(&id).copied();
@@ -199,6 +205,11 @@ impl Document {
 }
 
 impl format::Object {
+    /// Says that the fault lies with this object.
+    fn explain(&self, error: Error) -> Error {
+        Error::file(format!("saved object {}: {error}", self.id.0))
+    }
+
     /// The objects that it has an edge from.
     pub fn sources(&self) -> impl Iterator<Item = ObjectId> {
         self.anchor_objects()
@@ -290,7 +301,7 @@ fn own_values(
         scene.transforms.set_pose(
             &scene.graph,
             scene.graph.ids.row(id),
-            &pose(&found.bones, skeleton)?,
+            &Pose::new(skeleton, posture(&found.bones, skeleton)?),
         );
     }
     if let Some(skin) = object.skin {
@@ -299,9 +310,9 @@ fn own_values(
     Ok(())
 }
 
-fn pose(bones: &[format::PosedBone], skeleton: &Skeleton) -> Result<Pose> {
+pub(super) fn posture(bones: &[format::PosedBone], skeleton: &Skeleton) -> Result<Posture> {
     check_length("bones in the pose", skeleton.bone_count(), bones.len())?;
-    let mut pose = Pose::at_rest(skeleton);
+    let mut pose = Posture::default();
     for (bone, posed) in bones.iter().enumerate() {
         let mut local = Local::from(AnyTransform::from(posed.local));
         let rotation = posed
@@ -322,7 +333,7 @@ fn pose(bones: &[format::PosedBone], skeleton: &Skeleton) -> Result<Pose> {
         if let Some(rotation) = rotation {
             local = Local::flat(local.matrix, rotation.axes());
         }
-        pose.locals.set(bone, local);
+        pose.locals.push(local);
     }
     if bones.iter().any(|posed| posed.model_space) {
         pose.in_model_space
@@ -338,9 +349,13 @@ fn edges(scene: &mut Scene, mapping: &Mapping, object: &format::Object, place: S
             Some(mapped) => mapped.clone(),
             None => mapping.binder(binder(found))?,
         };
-        let fit = fit(found, scene.skeleton_of(scene.row(id)))?;
+        let skeleton = scene.skeleton_of(scene.row(id));
+        let fit = Fit(bone_offsets(&found.fit, skeleton, "bones in the fit")?);
         if let Some(mapped) = mapped {
             scene.bind_saved(id, mapped, &fit)?;
+            if let Some(easing) = &object.easing {
+                time::restore_easing(scene, id, easing)?;
+            }
         }
     }
     for found in &object.channel_binders {

@@ -8,14 +8,15 @@ use super::format::{self, Document};
 use super::registry::{AttributeName, Rule, Values};
 use super::retired::Retired;
 use super::spelling::Id;
+use super::time;
 use super::version::Version;
 use crate::skeleton::sharing::Fit;
-use crate::values::aim::{Aim, Up};
+use crate::values::aim::{Aim, AimLimit, Up};
 use crate::values::blend::BlendSource;
 
 use crate::math::transform::Transform;
 use crate::scene::Scene;
-use crate::skeleton::{Pose, Skeleton, Skin};
+use crate::skeleton::{Pose, Posture, Skeleton, Skin};
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::Channels;
@@ -23,19 +24,21 @@ use crate::values::id::ObjectId;
 use crate::values::json::Whole;
 
 /// Each way to follow, and its saved form, in the order that the format declares them.
-pub(super) const FOLLOWS: [(Follow, format::Follow); 6] = [
+pub(super) const FOLLOWS: [(Follow, format::Follow); 7] = [
     (Follow::Whole, format::Follow::Whole),
     (Follow::Rigid, format::Follow::Rigid),
     (Follow::OwnerScale, format::Follow::OwnerScale),
     (Follow::Heading, format::Follow::Heading),
     (Follow::Position, format::Follow::Position),
     (Follow::TrueSize, format::Follow::TrueSize),
+    (Follow::RigidWithMirror, format::Follow::RigidWithMirror),
 ];
 
 impl Document {
     pub fn of_scene(scene: &Scene) -> Self {
         Self {
             retired: Retired(scene.graph.ids.retired().collect()),
+            step: scene.transforms.step(),
             ..Self::of_objects(scene, scene.objects().collect()).0
         }
     }
@@ -55,6 +58,7 @@ impl Document {
             retired: Retired::default(),
             outside: Vec::new(),
             skins: numbers.described_skins,
+            step: None,
         };
         (document, numbers.assets)
     }
@@ -134,6 +138,8 @@ fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object 
             .into()
         }),
         skin: scene.skins.get(row).map(|skin| numbers.of_skin(skin)),
+        easing: time::easing(scene, row),
+        past: time::past(scene, row),
     }
 }
 
@@ -169,15 +175,19 @@ fn skeleton(skeleton: &Skeleton) -> format::Skeleton {
 }
 
 fn pose(pose: &Pose, skeleton: Whole<usize>) -> format::Pose {
-    let posed = |bone| format::PosedBone {
-        local: pose.locals.get(bone).into(),
-        model_space: pose.is_in_model_space(bone),
-        rotation: None,
-    };
     format::Pose {
         skeleton,
-        bones: (0..pose.locals.len()).map(posed).collect(),
+        bones: posture(&pose.own),
     }
+}
+
+pub(super) fn posture(posture: &Posture) -> Vec<format::PosedBone> {
+    let posed = |bone| format::PosedBone {
+        local: posture.locals.get(bone).into(),
+        model_space: posture.is_in_model_space(bone),
+        rotation: None,
+    };
+    (0..posture.locals.len()).map(posed).collect()
 }
 
 fn binder(binder: Binder, fit: Fit) -> format::Binder {
@@ -206,6 +216,8 @@ fn binder(binder: Binder, fit: Fit) -> format::Binder {
             .into_iter()
             .map(|offset| offset.map(Into::into))
             .collect(),
+        grip: binder.grip.map(bone_ref),
+        half_life: binder.half_life,
     }
 }
 
@@ -218,7 +230,14 @@ fn blend_source(source: BlendSource) -> format::BlendSource {
     }
 }
 
-fn aim(Aim { target, axis, up }: Aim) -> format::Aim {
+fn aim(
+    Aim {
+        target,
+        axis,
+        up,
+        limit,
+    }: Aim,
+) -> format::Aim {
     let (up, shortest_turn) = match up {
         Up::Own => (None, false),
         Up::World(up) => (Some(up), false),
@@ -229,6 +248,13 @@ fn aim(Aim { target, axis, up }: Aim) -> format::Aim {
         axis,
         up,
         shortest_turn,
+        limit: limit.map(|limit| match limit {
+            AimLimit::Hinge { axis, angles } => {
+                let (least, most) = angles.into_inner();
+                format::AimLimit::Hinge { axis, least, most }
+            }
+            AimLimit::Cone { angle } => format::AimLimit::Cone { angle },
+        }),
     }
 }
 

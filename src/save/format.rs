@@ -36,6 +36,9 @@ pub(super) struct Document {
     pub outside: Vec<Id>,
     #[serde(default, deserialize_with = "since_version_2")]
     pub skins: Vec<Skin>,
+    /// The seconds of the step, once the scene has ticked.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub step: Option<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +91,48 @@ pub(super) struct Object {
     pub drawable: Option<Box<Drawable>>,
     #[serde(default, deserialize_with = "since_version_2")]
     pub skin: Option<Whole<usize>>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub easing: Option<Box<Easing>>,
+    /// `None` if the step began with the object as it is.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub past: Option<Box<Past>>,
+}
+
+/// The object's `local` is the goal.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Easing {
+    pub start: Local,
+    pub duration: f32,
+    pub elapsed: f64,
+    pub past_share: f32,
+    /// Empty, or for clothing one for each of its bones.
+    #[serde(default)]
+    pub bones: Vec<Option<Affine3A>>,
+}
+
+/// How an object was when the step began, where that differs.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Past {
+    pub spawned: bool,
+    pub local: Earlier<Local>,
+    pub pose: Earlier<Vec<PosedBone>>,
+    /// Of a blend.
+    pub weights: Option<Vec<f32>>,
+    /// Where an object that lags was in the world.
+    pub trail: Option<Affine3A>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Earlier<T> {
+    /// As it is now, until it is written.
+    #[default]
+    Same,
+    /// As it is now, whatever is written in this step.
+    Jumped,
+    Was(T),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,6 +173,10 @@ pub(super) struct Binder {
     /// Empty, or one for each of the object's bones.
     #[serde(default, deserialize_with = "since_version_2")]
     pub fit: Vec<Option<Affine3A>>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub grip: Option<BoneRef>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub half_life: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -149,6 +198,7 @@ pub(super) enum Follow {
     Position,
     #[default]
     TrueSize,
+    RigidWithMirror,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -188,6 +238,15 @@ pub(super) struct Aim {
     /// Without this and without `up`, it keeps its own.
     #[serde(default, deserialize_with = "since_version_2")]
     pub shortest_turn: bool,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub limit: Option<AimLimit>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum AimLimit {
+    Hinge { axis: Vec3, least: f32, most: f32 },
+    Cone { angle: f32 },
 }
 
 #[derive(Default, Serialize, Deserialize)]

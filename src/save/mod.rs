@@ -11,6 +11,7 @@ mod prefab;
 mod registry;
 mod retired;
 mod spelling;
+mod time;
 mod version;
 
 pub use prefab::{Added, Cut, Prefab};

@@ -4,9 +4,10 @@ use super::Scene;
 use super::placing::{check_clothing, check_weights};
 use crate::graph::{Operation, Placing};
 use crate::math::local::Local;
-use crate::skeleton::sharing::Fit;
+use crate::math::matrix::Matrix;
+use crate::skeleton::sharing::{Fit, SharedBone};
 use crate::store::Row;
-use crate::values::binder::{Base, Binder, Place};
+use crate::values::binder::{Binder, Place};
 use crate::values::bone::BoneRef;
 use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::error::{Error, Result, check_length};
@@ -17,14 +18,14 @@ impl Scene {
     /// Gives the object this placing binder, in place of any that it had. Its id, own values,
     /// channel binders and dependents stay.
     ///
-    /// Fails if an anchor is missing, a number is not finite, the edge would close a cycle, or
-    /// `place` cannot be met. The cycle check costs the smaller of the sources' ancestors and the
+    /// Fails if an anchor or the grip is missing, a number is not finite or out of its range, the
+    /// edge would close a cycle, or `place` cannot be met. The cycle check costs the smaller of the sources' ancestors and the
     /// object's dependents; the rest is O(1), or for [`Place::KeepWorld`] two reads.
     #[inline(always)]
     pub fn bind(&mut self, object: ObjectId, binder: Binder, place: Place) -> Result<()> {
         // Inlined, this choice is made when the caller is compiled, and the binder is never built.
-        match binder.lone_anchor() {
-            Some(anchor) if binder.channels.is_default() => {
+        match binder.short_anchor() {
+            Some(anchor) => {
                 let operation = Operation::of(&binder);
                 self.bind_short(
                     object,
@@ -57,50 +58,30 @@ impl Scene {
         self.refuse_cycle(row, &[source_row])?;
         // Made where it is needed, so that it can stay in registers.
         let placing = || Placing::Short(source_row, operation.with_bone(bone));
-        self.apply_place(object, row, place, placing)?;
+        match place {
+            _ if self.transforms.keeps_time() => return self.attach(object, placing(), place),
+            Place::KeepLocal => self.transforms.mark(row),
+            Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
+            _ => return self.attach(object, placing(), place),
+        }
         self.replace_placing(object, row, placing());
         Ok(())
     }
 
     #[inline(never)]
     fn bind_in_full(&mut self, object: ObjectId, mut binder: Binder, place: &Place) -> Result<()> {
-        let row = self.graph.ids.find(object)?;
+        self.graph.ids.find(object)?;
         self.resolve_binder(object, &mut binder)?;
+        let seconds = std::mem::take(&mut binder.easing_time);
         let placing = if binder.shares_pose {
             self.placing_of_clothing(object, &binder, *place)?
         } else {
             self.placing(object, &binder, &Fit::default())?
         };
-        self.apply_place(object, row, place, || placing.clone())?;
-        self.replace_placing(object, row, placing);
-        Ok(())
-    }
-
-    /// Gives the object the `local` that `place` asks for under the binder to come.
-    #[inline(always)]
-    fn apply_place(
-        &mut self,
-        object: ObjectId,
-        row: Row,
-        place: &Place,
-        placing: impl FnOnce() -> Placing,
-    ) -> Result<()> {
-        match *place {
-            Place::KeepLocal => self.transforms.mark(row),
-            Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
-            Place::At(offset) => self.set_local(object, offset)?,
-            Place::KeepWorld => self.keep_world(object, &placing())?,
+        match seconds > 0.0 {
+            true => self.attach_over(object, placing, place, seconds),
+            false => self.attach(object, placing, place),
         }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn keep_world(&mut self, object: ObjectId, placing: &Placing) -> Result<()> {
-        let row = self.row(object);
-        let world = self.refreshed_world(row);
-        let local = self.local_under(object, placing, &world)?;
-        self.transforms.set_local(row, local);
-        Ok(())
     }
 
     /// As [`bind`](Self::bind) with `KeepLocal`, for a binder that was saved with this fit. Clothing
@@ -128,7 +109,7 @@ impl Scene {
     ) -> Result<Placing> {
         check_clothing(object, binder, &|id| self.skeleton_of(self.row(id)))?;
         let fit = match place {
-            Place::Snap | Place::At(_) => Fit::default(),
+            Place::Snap | Place::At(_) | Place::Hold => Fit::default(),
             Place::KeepLocal => self.fit_of(self.row(object)),
             Place::KeepWorld => self.fit_in_place(object, binder)?,
         };
@@ -138,17 +119,34 @@ impl Scene {
     /// The fit that leaves each bone where it is, but for those on a bone that is scaled to zero.
     fn fit_in_place(&self, object: ObjectId, binder: &Binder) -> Result<Fit> {
         let unfitted = self.placing(object, binder, &Fit::default())?;
-        let (Placing::Full(unfitted), Some(wearer)) = (unfitted, binder.anchors().next()) else {
-            return Ok(Fit::default());
+        Ok(Fit(self.bone_offsets(
+            object,
+            &unfitted,
+            SharedBone::place,
+        )?))
+    }
+
+    /// For each bone that this binder shares: where it is now, relative to what `frame` makes of the
+    /// wearer's bone. Empty unless the object is to be clothing.
+    pub(super) fn bone_offsets(
+        &self,
+        object: ObjectId,
+        placing: &Placing,
+        frame: impl Fn(&SharedBone, &Matrix) -> Matrix,
+    ) -> Result<Vec<Option<Matrix>>> {
+        let clothing = placing.full().filter(|full| full.binder.shares_pose);
+        let (Some(full), Some(wearer)) = (clothing, self.graph.bases_of(placing).next()) else {
+            return Ok(Vec::new());
         };
         let own = self.bones_of(object)?;
-        let theirs = self.bones_of(wearer.object)?;
-        let fits = unfitted.shared.iter().zip(&*own).map(|(shared, world)| {
+        let theirs = self.bones_of(self.graph.ids.id(wearer))?;
+        let offsets = full.shared.iter().zip(&*own).map(|(shared, world)| {
             let shared = shared.as_ref()?;
-            let fit = shared.place(&theirs[shared.theirs]).solve(world)?;
-            fit.is_finite().then_some(fit)
+            frame(shared, &theirs[shared.theirs])
+                .solve(world)
+                .filter(Matrix::is_finite)
         });
-        Ok(Fit(fits.collect()))
+        Ok(offsets.collect())
     }
 
     pub(crate) fn fit_of(&self, row: Row) -> Fit {
@@ -181,6 +179,10 @@ impl Scene {
         if !world.matrix.is_finite() {
             return Err(Error::Overflow(object));
         }
+        if self.transforms.keeps_time() {
+            self.attach_in_place(object, Placing::NONE, world);
+            return Ok(());
+        }
         self.transforms.set_loose(&self.graph, row, world);
         self.replace_placing(object, row, Placing::NONE);
         Ok(())
@@ -189,22 +191,29 @@ impl Scene {
     /// Sets the weights of the object's blend, one for each source in order, those that are gone
     /// included. They need not add up to 1. Fails if one is negative or not finite, or if all are zero.
     pub fn set_weights(&mut self, object: ObjectId, weights: &[f32]) -> Result<()> {
-        let row = self.graph.ids.find(object)?;
-        let Some(Base::Blend(sources)) = self.graph.full_binder(row).map(|full| &full.binder.base)
-        else {
-            return Err(Error::Invalid {
-                object,
-                cause: "it has no blend to set weights on",
-            });
-        };
-        check_length("weights", sources.len(), weights.len()).map_err(|error| error.on(object))?;
-        check_weights(object, weights.iter().copied())?;
+        let row = self.check_new_weights(object, weights)?;
+        let old = self.graph.blend(row).iter().map(|source| source.weight);
+        self.transforms.keep_past_weights(row, old);
         self.transforms.mark(row);
         self.note_change(row);
         if self.graph.set_weights(row, weights) {
             self.mark_inheritance(row);
         }
         Ok(())
+    }
+
+    pub(crate) fn check_new_weights(&self, object: ObjectId, weights: &[f32]) -> Result<Row> {
+        let row = self.graph.ids.find(object)?;
+        let sources = self.graph.blend(row);
+        if sources.is_empty() {
+            return Err(Error::Invalid {
+                object,
+                cause: "it has no blend to set weights on",
+            });
+        }
+        check_length("weights", sources.len(), weights.len()).map_err(|error| error.on(object))?;
+        check_weights(object, weights.iter().copied())?;
+        Ok(row)
     }
 
     /// Takes some flags or attributes from `source`, whatever the object is placed on. This wins

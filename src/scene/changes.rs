@@ -47,6 +47,18 @@ impl Scene {
     /// its buffers have grown.
     #[inline]
     pub fn update(&mut self) -> Changes<'_> {
+        self.place_stale();
+        self.flags.update(&self.graph, &mut self.next.changed);
+        self.attributes.update(&self.graph, &mut self.next.changed);
+        std::mem::swap(&mut self.next, &mut self.last);
+        self.next.clear();
+        self.version = self.version.next();
+        self.changes()
+    }
+
+    /// The part of an update that brings the transforms up to date.
+    #[inline]
+    pub(super) fn place_stale(&mut self) {
         if !self.graph.is_arranged() {
             self.arrange();
         }
@@ -56,12 +68,6 @@ impl Scene {
             self.attributes.renew::<ClipRect>(moved);
             self.transforms.update(&self.graph, &mut self.next);
         }
-        self.flags.update(&self.graph, &mut self.next.changed);
-        self.attributes.update(&self.graph, &mut self.next.changed);
-        std::mem::swap(&mut self.next, &mut self.last);
-        self.next.clear();
-        self.version = self.version.next();
-        self.changes()
     }
 
     /// Lets the graph move rows, and every other column follow.

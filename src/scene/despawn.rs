@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Scene;
-use crate::eval::AnyValue;
+use crate::eval::{AnyValue, Easing};
 use crate::graph::{Flow, Placing};
 use crate::math::local::Local;
 use crate::store::Row;
@@ -41,6 +41,16 @@ pub(crate) struct Bequest {
     pub mask: Flags,
     pub flags: Flags,
     pub values: Vec<Arc<dyn AnyValue>>,
+}
+
+/// What an object is left with when something that it is placed on goes.
+struct Release {
+    placing: Placing,
+    /// `None` if its `local` and its easing go on as they are.
+    local: Option<Local>,
+    /// If it goes on easing in, from `local`.
+    easing: Option<Easing>,
+    past: Option<Local>,
 }
 
 /// # Despawning
@@ -98,12 +108,8 @@ impl Scene {
                 bequests.extend(bequest.map(|bequest| (row, bequest)));
             }
         }
-        for (row, (placing, local)) in places {
-            match placing {
-                Placing::Short(Row::NONE, _) => self.transforms.set_loose(&self.graph, row, local),
-                _ => self.transforms.set_local(row, local),
-            }
-            self.replace_placing(self.graph.ids.id(row), row, placing);
+        for (row, release) in places {
+            self.release(row, release);
         }
         for (row, bequest) in bequests {
             self.flags.set(row, bequest.mask, Some(bequest.flags));
@@ -155,40 +161,83 @@ impl Scene {
         }
     }
 
-    /// The binder and `local` that the object is left with, if it is placed on anything that goes.
-    fn place_without(
-        &mut self,
-        object: ObjectId,
-        gone: &FxHashSet<Row>,
-    ) -> Option<(Placing, Local)> {
+    fn release(&mut self, row: Row, release: Release) {
+        let Release {
+            placing,
+            local,
+            easing,
+            past,
+        } = release;
+        if let Some(local) = local {
+            self.transforms.end_easing(row);
+            match placing {
+                Placing::Short(Row::NONE, _) => self.transforms.set_loose(&self.graph, row, local),
+                _ => self.transforms.set_local(row, local),
+            }
+        } else {
+            self.transforms.mark(row);
+        }
+        self.transforms.forget_past_weights(row);
+        self.transforms.set_past_local(row, past);
+        self.replace_placing(self.graph.ids.id(row), row, placing);
+        if let Some(easing) = easing {
+            self.transforms.set_easing(row, easing);
+        }
+    }
+
+    /// `None` unless the object is placed on anything that goes.
+    fn place_without(&mut self, object: ObjectId, gone: &FxHashSet<Row>) -> Option<Release> {
         let row = self.row(object);
         self.graph
             .sources_in(Flow::Place, row)
             .find(|source| gone.contains(source))?;
-        let world = self.refreshed_world(row);
-        let old_local = self.transforms.local(row);
         let goes = |id: ObjectId| gone.contains(&self.row(id));
         let old = self.graph.full_binder(row).map(|full| &full.binder);
-        let Some((old, rest)) = old.and_then(|old| Some((old, self.binder_without(old, goes)?)))
-        else {
-            let local = if world.matrix.is_finite() {
-                world
-            } else {
-                old_local
-            };
-            return Some((Placing::NONE, local));
+        let had_aim = old.is_some_and(|old| old.aim.is_some());
+        let mut release = match old.and_then(|old| self.binder_without(old, goes)) {
+            Some(rest) => self.release_to(object, &rest, had_aim),
+            None => {
+                let world =
+                    Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
+                Release {
+                    placing: Placing::NONE,
+                    local: world.or(Some(self.transforms.local(row))),
+                    easing: None,
+                    past: None,
+                }
+            }
         };
-        let keeps_local =
-            matches!(rest.base, Base::Blend(_)) && old.aim.is_some() == rest.aim.is_some();
-        let placing = self.placing(object, &rest, &self.fit_of(row));
+        release.past = self
+            .transforms
+            .past_under(&self.graph, row, &release.placing);
+        Some(release)
+    }
+
+    /// For an object that keeps `rest` of its binder. Its lag goes on, and its easing starts anew
+    /// from where it is.
+    fn release_to(&mut self, object: ObjectId, rest: &Binder, had_aim: bool) -> Release {
+        let row = self.row(object);
+        let placing = self.placing(object, rest, &self.fit_of(row));
         let placing = placing.expect("what is left of a valid binder is valid");
-        if keeps_local || !world.matrix.is_finite() {
-            return Some((placing, old_local));
+        let keeps_local = matches!(rest.base, Base::Blend(_)) && had_aim == rest.aim.is_some();
+        let place = (!keeps_local).then(|| self.transforms.refreshed_place(&self.graph, row));
+        let local = place.and_then(|place| self.local_under(object, &placing, &place).ok());
+        let easing = local
+            .zip(self.transforms.easing(row))
+            .and_then(|(start, old)| {
+                let goal = if placing.is_in_world() {
+                    start
+                } else {
+                    old.goal
+                };
+                Some(Easing::new(start, goal, old.remaining()?))
+            });
+        Release {
+            placing,
+            local,
+            easing,
+            past: None,
         }
-        let local = self
-            .local_under(object, &placing, &world)
-            .unwrap_or(old_local);
-        Some((placing, local))
     }
 
     /// What is left of a resolved binder when some objects go. A blend gives the frame that it did.

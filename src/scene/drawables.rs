@@ -1,6 +1,6 @@
 //! What objects draw, in which sort group, and within which clip.
 
-use super::Scene;
+use super::{Places, Scene};
 use crate::store::Row;
 use crate::values::attribute::AttributeKey;
 use crate::values::drawable::Drawable;
@@ -51,11 +51,7 @@ impl Scene {
     /// [`ClipRect`]s and [`WorldClipRect`]s overlap. A clip that is turned counts with its bounds.
     /// Costs a read for each.
     pub fn clip(&self, object: ObjectId) -> Result<Option<Rect>> {
-        let nearest = self.clip_setter(self.graph.ids.find(object)?);
-        let setters = std::iter::successors(nearest, |&setter| self.outer_clip_setter(setter));
-        let moving = setters.map(|setter| self.own_clip(setter));
-        let fixed = self.attribute::<WorldClipRect>(object)?.map(|clip| clip.0);
-        Ok(moving.chain(fixed).reduce(Rect::intersection))
+        self.present().clip(object)
     }
 
     /// The object whose [`ClipRect`] this one has, perhaps itself.
@@ -70,21 +66,6 @@ impl Scene {
             self.graph
                 .attribute_source(setter, &AttributeKey::of::<ClipRect>())?,
         )
-    }
-
-    /// The bounds in the world of the [`ClipRect`] that an object sets. Empty if they overflow.
-    pub(crate) fn own_clip(&self, setter: Row) -> Rect {
-        let clips = self.attributes.column::<ClipRect>();
-        let clip = clips
-            .and_then(|clips| clips.own(setter))
-            .filter(|clip| !clip.0.is_empty());
-        let bounds = clip.map(|clip| {
-            clip.0
-                .bounds_at(&self.transforms.world(&self.graph, setter))
-        });
-        bounds
-            .filter(|bounds| bounds.is_finite())
-            .unwrap_or(Rect::EMPTY)
     }
 
     /// The other object in whose sort group this one is.
@@ -116,5 +97,28 @@ impl Scene {
             }
             self.note_change(member);
         }
+    }
+}
+
+impl Places<'_> {
+    pub(super) fn clip(self, object: ObjectId) -> Result<Option<Rect>> {
+        let scene = self.scene;
+        let nearest = scene.clip_setter(scene.graph.ids.find(object)?);
+        let setters = std::iter::successors(nearest, |&setter| scene.outer_clip_setter(setter));
+        let moving = setters.map(|setter| self.own_clip(setter));
+        let fixed = scene.attribute::<WorldClipRect>(object)?.map(|clip| clip.0);
+        Ok(moving.chain(fixed).reduce(Rect::intersection))
+    }
+
+    /// The bounds in the world of the [`ClipRect`] that an object sets. Empty if they overflow.
+    pub fn own_clip(self, setter: Row) -> Rect {
+        let clips = self.scene.attributes.column::<ClipRect>();
+        let clip = clips
+            .and_then(|clips| clips.own(setter))
+            .filter(|clip| !clip.0.is_empty());
+        let bounds = clip.map(|clip| clip.0.bounds_at(&self.world(setter)));
+        bounds
+            .filter(|bounds| bounds.is_finite())
+            .unwrap_or(Rect::EMPTY)
     }
 }

@@ -1,5 +1,8 @@
 //! The public face. Each call checks all of its input, and only then hands it down.
 
+mod aiming;
+mod attaching;
+mod between;
 mod binding;
 mod changes;
 #[cfg(test)]
@@ -17,8 +20,11 @@ mod reader;
 mod skeletons;
 mod skins;
 mod snapshot;
+mod time;
 mod transforms;
 
+pub use between::Between;
+pub(crate) use between::Places;
 pub use changes::{ChangeLog, Changes};
 pub use despawn::Despawned;
 pub use graph_view::{Link, SceneGraph};

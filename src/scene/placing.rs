@@ -6,13 +6,14 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::Scene;
+use super::aiming::{axis_and_limit, check_aim};
 use crate::graph::{FullBinder, Operation, Placing};
 use crate::math::matrix::Matrix;
-use crate::math::rotation::unit;
+
 use crate::skeleton::Skeleton;
 use crate::skeleton::sharing::{Fit, mismatch, shared_bones};
 use crate::store::Row;
-use crate::values::aim::{Aim, Up};
+
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::BlendSource;
 use crate::values::bone::BoneRef;
@@ -68,8 +69,8 @@ impl Scene {
         fit: &Fit,
         skeletons: Skeletons,
     ) -> Result<Placing> {
-        match binder.lone_anchor() {
-            Some(anchor) if binder.channels.is_default() => Ok(Placing::Short(
+        match binder.short_anchor() {
+            Some(anchor) => Ok(Placing::Short(
                 self.row(anchor.object),
                 Operation::of(binder),
             )),
@@ -93,16 +94,18 @@ fn full(
     }
     let moved_by = moved_by(object, &binder, skeletons)?;
     binder.moved_by = moved_by.map(|(bone, _)| bone.into());
+    let grip = grip(object, &binder, skeletons)?;
+    binder.grip = grip.map(BoneRef::Index);
     let front = skeletons(object).map_or(Vec3::NEG_Z, Skeleton::front);
-    let aim_axis = binder
-        .aim
-        .as_ref()
-        .and_then(|aim| aim.axis)
-        .unwrap_or(front)
-        .into();
+    let (aim_axis, aim_limit) = match &binder.aim {
+        Some(aim) => axis_and_limit(object, aim, front)?,
+        None => (front.into(), None),
+    };
     let mut full = FullBinder {
         binder,
         aim_axis,
+        aim_limit,
+        grip,
         moved_by,
         shared: Box::default(),
         fit: Fit::default(),
@@ -112,6 +115,16 @@ fn full(
         full.fit = fit.clone();
     }
     Ok(Arc::new(full))
+}
+
+fn grip(object: ObjectId, binder: &Binder, skeletons: Skeletons) -> Result<Option<usize>> {
+    let Some(grip) = &binder.grip else {
+        return Ok(None);
+    };
+    let skeleton = skeletons(object).ok_or(Error::NoSkeleton(object))?;
+    Ok(Some(
+        skeleton.index_of(grip).map_err(|error| error.on(object))?,
+    ))
 }
 
 /// The bone that moves the anchor, and the way from there to the anchor at rest.
@@ -214,6 +227,8 @@ pub(super) fn adapt_to_skeletons(
 }
 
 fn check_numbers(object: ObjectId, binder: &Binder) -> Result<()> {
+    check_time(object, binder.easing_time, "the time to ease in")?;
+    check_time(object, binder.half_life, "the half-life of the lag")?;
     let mut count = binder.anchors().count();
     if let Base::Blend(sources) = &binder.base {
         count += sources.iter().filter(|source| source.is_gone()).count();
@@ -230,21 +245,15 @@ fn check_numbers(object: ObjectId, binder: &Binder) -> Result<()> {
     }
 }
 
-fn check_aim(object: ObjectId, aim: &Aim) -> Result<()> {
-    let up = match aim.up {
-        Up::World(up) => Some(up),
-        Up::Own | Up::Free => None,
-    };
-    for direction in aim.axis.into_iter().chain(up) {
-        if !direction.is_finite() {
-            return Err(Error::not_finite(object, "the aim"));
-        }
-        if unit(direction.into()).is_none() {
-            return Err(Error::Invalid {
-                object,
-                cause: "the aim's axis or up has no length",
-            });
-        }
+fn check_time(object: ObjectId, seconds: f32, what: &'static str) -> Result<()> {
+    if !seconds.is_finite() {
+        return Err(Error::not_finite(object, what));
+    }
+    if seconds < 0.0 {
+        return Err(Error::Invalid {
+            object,
+            cause: "the time to ease in or the half-life of the lag is negative",
+        });
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ impl Scene {
         object: ObjectId,
     ) -> Result<impl ExactSizeIterator<Item = Transform> + use<'_>> {
         let pose = self.pose_of(object)?;
-        Ok((0..pose.locals.len()).map(|bone| pose.relative_to_parent(bone).transform()))
+        Ok((0..pose.own.locals.len()).map(|bone| pose.relative_to_parent(bone).transform()))
     }
 
     /// One bone of the object's own pose, relative to its parent: to the bit, if it was written
@@ -91,7 +91,8 @@ impl Scene {
     }
 
     /// Poses one bone so that it stands here in the world, as after IK. The bones below it follow.
-    /// Fails if its parent is singular, or if it is a bone that clothing takes from its wearer.
+    /// Fails if its parent is singular, if it is a bone that clothing takes from its wearer, or if
+    /// it carries the [grip](crate::Binder::by) that the object is held by.
     pub fn set_bone_world<'a>(
         &mut self,
         object: ObjectId,
@@ -106,6 +107,16 @@ impl Scene {
             });
         }
         let (row, parent) = (self.row(object), skeleton.parent(bone));
+        if self
+            .graph
+            .grip(row)
+            .is_some_and(|grip| skeleton.is_within(grip, bone))
+        {
+            return Err(Error::Invalid {
+                object,
+                cause: "that bone carries the grip, which its binder places",
+            });
+        }
         self.transforms.refresh(&self.graph, row, parent);
         let parent = self.transforms.at(&self.graph, row, parent);
         let local = solve(object, &parent, &checked(object, world.into())?)?;
@@ -120,11 +131,7 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<Affine3A> {
-        let bone = self.find_bone(object, &bone.into())?.1;
-        Ok(self
-            .transforms
-            .at(&self.graph, self.row(object), Some(bone))
-            .into())
+        self.present().bone_world(object, &bone.into())
     }
 
     /// Where every bone is in the world, by index.
@@ -132,18 +139,16 @@ impl Scene {
         &self,
         object: ObjectId,
     ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'_>> {
-        let bones = self.bones_of(object)?;
-        Ok((0..bones.len()).map(move |bone| bones[bone].into()))
+        self.present().bone_worlds(object)
     }
 
     pub(super) fn bones_of(&self, object: ObjectId) -> Result<Cow<'_, [Matrix]>> {
-        Ok(self
-            .transforms
-            .bones(&self.graph, self.row(object), self.pose_of(object)?))
+        let pose = self.pose_of(object)?;
+        Ok(self.present().bones(self.row(object), pose))
     }
 
     #[inline]
-    fn pose_of(&self, object: ObjectId) -> Result<&Pose> {
+    pub(super) fn pose_of(&self, object: ObjectId) -> Result<&Pose> {
         let Some(pose) = self.transforms.pose(self.graph.ids.find(object)?) else {
             return Err(Error::NoSkeleton(object));
         };

@@ -124,6 +124,10 @@ impl Scene {
         {
             *bone = skeleton.bone_ref(skeleton.index_of(bone)?).into_owned();
         }
+        if let (Some(binder), Some(skeleton)) = (&mut binder, self.skeleton_of(self.row(object))) {
+            let grip = self.graph.grip(self.row(object));
+            binder.grip = grip.map(|grip| skeleton.bone_ref(grip).into_owned());
+        }
         Ok(binder)
     }
 

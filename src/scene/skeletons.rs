@@ -47,10 +47,9 @@ impl Scene {
         let old = self.skeleton_of(row);
         let dependents = self.graph.dependents_in(Flow::Place, row);
         let on_bones = dependents.filter(|&other| self.graph.reads_pose(other, row));
-        let own = self
-            .graph
-            .full_binder(row)
-            .filter(|full| full.binder.shares_pose || full.binder.aim.is_some());
+        let own = self.graph.full_binder(row).filter(|full| {
+            full.binder.shares_pose || full.binder.aim.is_some() || full.grip.is_some()
+        });
 
         let mut binders = Vec::new();
         let mut missing = Vec::new();
@@ -62,6 +61,10 @@ impl Scene {
             if let Some(old) = old.filter(|_| other != row) {
                 let lacking = self.move_over(other, &mut binder, object, old, new);
                 missing.extend(lacking.into_iter().map(|bone| (id, old.label(bone))));
+            }
+            if let (Some(old), Some(grip)) = (old, self.graph.grip(row).filter(|_| other == row)) {
+                binder.grip = old.counterpart(grip, new).map(BoneRef::Index);
+                missing.extend(binder.grip.is_none().then(|| (id, old.label(grip))));
             }
             binders.push((id, binder));
         }

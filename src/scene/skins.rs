@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::Affine3A;
 
-use super::Scene;
+use super::{Places, Scene};
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::matching_bone;
 use crate::skeleton::{Skeleton, Skin};
@@ -42,9 +42,7 @@ impl Scene {
         object: ObjectId,
         skin: &'a Skin,
     ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'a>> {
-        let joints = self.joints(self.graph.ids.find(object)?, skin)?;
-        let binds = skin.bones().iter().zip(skin.inverse_binds());
-        Ok(binds.map(move |(&bone, inverse)| (&joints.world(bone) * inverse).into()))
+        self.present().skinning_matrices(object, skin)
     }
 
     /// The object whose pose deforms this one's mesh.
@@ -55,22 +53,31 @@ impl Scene {
             .filter(has_pose)
             .or_else(|| self.graph.origin_under(row).filter(has_pose))
     }
+}
 
-    pub(crate) fn joints<'a>(&'a self, row: Row, skin: &'a Skin) -> Result<Joints<'a>> {
-        let own = skin.skeleton();
-        let posed = self
+impl<'a> Places<'a> {
+    pub(super) fn skinning_matrices(
+        self,
+        object: ObjectId,
+        skin: &'a Skin,
+    ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'a>> {
+        let joints = self.joints(self.scene.graph.ids.find(object)?, skin)?;
+        let binds = skin.bones().iter().zip(skin.inverse_binds());
+        Ok(binds.map(move |(&bone, inverse)| (&joints.world(bone) * inverse).into()))
+    }
+
+    pub fn joints(self, row: Row, skin: &'a Skin) -> Result<Joints<'a>> {
+        let (scene, own) = (self.scene, skin.skeleton());
+        let posed = scene
             .poser_of(row)
-            .and_then(|poser| Some((poser, self.transforms.pose(poser)?)));
+            .and_then(|poser| Some((poser, scene.transforms.pose(poser)?)));
         let Some((poser, pose)) = posed else {
-            if self.skins.get(row) != Some(skin) {
-                return Err(Error::NoSkeleton(self.graph.ids.id(row)));
+            if scene.skins.get(row) != Some(skin) {
+                return Err(Error::NoSkeleton(scene.graph.ids.id(row)));
             }
-            return Ok(Joints::AtRest(own, self.transforms.world(&self.graph, row)));
+            return Ok(Joints::AtRest(own, self.world(row)));
         };
-        let (theirs, worlds) = (
-            &pose.skeleton,
-            self.transforms.bones(&self.graph, poser, pose),
-        );
+        let (theirs, worlds) = (&pose.skeleton, self.bones(poser, pose));
         if own.has_the_bones_of(theirs) {
             return Ok(Joints::ByIndex(worlds));
         }
@@ -84,7 +91,7 @@ impl Scene {
                 .map(String::as_str);
             return Err(
                 Error::not_found("bone for the joint", &own.label(bone), bones)
-                    .on(self.graph.ids.id(poser)),
+                    .on(scene.graph.ids.id(poser)),
             );
         }
         Ok(Joints::ByName {

@@ -8,8 +8,8 @@ use crate::graph::Placing;
 use crate::math::local::{AnyTransform, Local};
 use crate::math::transform::Transform;
 use crate::store::Row;
-use crate::values::binder::Base;
-use crate::values::error::{Result, check_length};
+
+use crate::values::error::{Error, Result, check_length};
 use crate::values::id::ObjectId;
 
 /// # Transforms
@@ -24,6 +24,7 @@ impl Scene {
     }
 
     /// Where the object is relative to its binder's frame, or to the world if it has no binder.
+    /// While it [eases in](crate::Binder::over) or lags, this is where it is headed.
     #[inline]
     pub fn local(&self, object: ObjectId) -> Result<Affine3A> {
         Ok(self
@@ -80,12 +81,13 @@ impl Scene {
         Ok(())
     }
 
-    /// Solves for the `local` that puts the object here; an aim still turns it. The binder stays.
-    /// Fails if the binder's frame is singular.
+    /// Solves for the `local` that puts the object here; an aim still turns it. The binder stays,
+    /// an easing ends, and a lag sets in again with the next step. Fails if the binder's frame is singular.
     pub fn set_world(&mut self, object: ObjectId, world: impl Into<AnyTransform>) -> Result<()> {
         let row = self.graph.ids.find(object)?;
         let world = checked(object, world.into())?;
         let local = self.local_under(object, &self.graph.placing(row), &world)?;
+        self.come_to_rest(object);
         self.transforms.set_local(row, local);
         Ok(())
     }
@@ -105,11 +107,14 @@ impl Scene {
         placing: &Placing,
         world: &Local,
     ) -> Result<Local> {
-        match placing {
-            Placing::Short(Row::NONE, _) => return Ok(*world),
-            Placing::Full(full) if full.binder.base == Base::World => return Ok(*world),
-            _ => self.transforms.refresh_anchors(&self.graph, placing),
+        let grip = self.transforms.grip(&self.graph, self.row(object), placing);
+        let world = grip.map_or(*world, |grip| world.with_offset(&grip));
+        if placing.is_in_world() {
+            return Some(world)
+                .filter(|world| world.matrix.is_finite())
+                .ok_or(Error::Overflow(object));
         }
-        solve(object, &self.transforms.frame(&self.graph, placing), world)
+        self.transforms.refresh_anchors(&self.graph, placing);
+        solve(object, &self.transforms.frame(&self.graph, placing), &world)
     }
 }

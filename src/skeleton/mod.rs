@@ -2,13 +2,14 @@
 
 mod builder;
 mod names;
+mod past;
 mod pose;
 mod shape;
 pub(crate) mod sharing;
 mod skin;
 
 pub use builder::SkeletonBuilder;
-pub(crate) use pose::Pose;
+pub(crate) use pose::{Pose, Posture};
 #[cfg(feature = "bevy")]
 pub(crate) use shape::rest_scale_under;
 pub use skin::Skin;

@@ -6,6 +6,7 @@ use glam::Affine3A;
 use smallvec::SmallVec;
 
 use super::Skeleton;
+use super::past::PastPose;
 use super::shape::ROOT;
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
@@ -14,13 +15,54 @@ use crate::math::transform::Transform;
 use crate::store::{Locals, clone_by_field};
 use crate::work;
 
-/// Writes take values that have been checked, one for each bone.
-pub(crate) struct Pose {
-    pub skeleton: Skeleton,
+/// What was written of a pose.
+#[derive(Default)]
+pub(crate) struct Posture {
     /// Relative to the parent bone, or to the object for a root or a bone in model space.
     pub locals: Locals,
     /// Empty if no bone is. The parent of a bone in model space is in model space too.
     pub in_model_space: Vec<bool>,
+}
+
+clone_by_field!(Posture {
+    locals,
+    in_model_space
+});
+
+impl Posture {
+    #[inline]
+    pub fn is_in_model_space(&self, bone: usize) -> bool {
+        self.in_model_space.get(bone) == Some(&true)
+    }
+
+    /// The bone that this one's entry in `locals` is relative to.
+    #[inline]
+    pub fn relative_to(&self, skeleton: &Skeleton, bone: usize) -> Option<usize> {
+        skeleton
+            .parent(bone)
+            .filter(|_| !self.is_in_model_space(bone))
+    }
+
+    /// A bone in model space whose parent is singular has no such transform, and gives its rest pose.
+    pub fn relative_to_parent(&self, skeleton: &Skeleton, bone: usize) -> Local {
+        let local = self.locals.get(bone);
+        match skeleton.parent(bone) {
+            Some(parent) if self.is_in_model_space(bone) => {
+                let solved = local.relative_to(&self.locals.matrices()[parent]);
+                let finite = solved.filter(|solved| solved.matrix.is_finite());
+                finite.unwrap_or_else(|| Local::from(&skeleton.rest_pose()[bone]))
+            }
+            _ => local,
+        }
+    }
+}
+
+/// Writes take values that have been checked, one for each bone.
+pub(crate) struct Pose {
+    pub skeleton: Skeleton,
+    pub own: Posture,
+    /// `None` until the first tick that it sees.
+    past: Option<Box<PastPose>>,
     /// Where the bones are if the object is at `root`, but for those that are stale.
     pub worlds: Vec<Matrix>,
     root: Matrix,
@@ -33,8 +75,8 @@ pub(crate) struct Pose {
 
 clone_by_field!(Pose {
     skeleton,
-    locals,
-    in_model_space,
+    own,
+    past,
     worlds,
     root,
     is_all_stale,
@@ -44,10 +86,18 @@ clone_by_field!(Pose {
 
 impl Pose {
     pub fn at_rest(skeleton: &Skeleton) -> Self {
-        Self {
-            skeleton: skeleton.clone(),
+        let own = Posture {
             locals: skeleton.rest_pose().iter().map(Local::from).collect(),
             in_model_space: Vec::new(),
+        };
+        Self::new(skeleton, own)
+    }
+
+    pub fn new(skeleton: &Skeleton, own: Posture) -> Self {
+        Self {
+            skeleton: skeleton.clone(),
+            own,
+            past: None,
             worlds: vec![Matrix::IDENTITY; skeleton.bone_count()],
             root: Matrix::IDENTITY,
             is_all_stale: true,
@@ -56,29 +106,64 @@ impl Pose {
         }
     }
 
+    /// The pose at the start of the step, if it was written since.
+    #[inline]
+    pub fn past(&self) -> Option<&Posture> {
+        self.past.as_ref()?.get()
+    }
+
+    /// Whether it has seen a tick, so that a write leaves a past behind.
+    #[cfg(feature = "serde")]
+    pub fn keeps_past(&self) -> bool {
+        self.past.is_some()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn set_past(&mut self, past: Option<Posture>) {
+        self.past = past.map(|past| PastPose::of(past).into());
+    }
+
+    /// What is now becomes the past.
+    pub fn tick(&mut self) {
+        self.past.get_or_insert_default().tick(&self.own);
+    }
+
     #[inline(always)]
-    pub fn set_locals(&mut self, wide: Option<Wide>, transforms: &[Transform]) {
-        self.locals.stretch().write(wide, transforms, |bone| bone);
-        self.in_model_space.clear();
+    fn begin_whole_write(&mut self) {
+        if let Some(past) = &mut self.past {
+            past.note_pose(&mut self.own);
+        }
+        self.own.in_model_space.clear();
         self.mark_all();
     }
 
+    #[inline(always)]
+    pub fn set_locals(&mut self, wide: Option<Wide>, transforms: &[Transform]) {
+        self.begin_whole_write();
+        self.own
+            .locals
+            .stretch()
+            .write(wide, transforms, |bone| bone);
+    }
+
     pub fn set_model_space(&mut self, matrices: &[Affine3A]) {
+        self.begin_whole_write();
         for (bone, &matrix) in matrices.iter().enumerate() {
-            self.locals.set(bone, Matrix::from(matrix).into());
+            self.own.locals.set(bone, Matrix::from(matrix).into());
         }
-        self.in_model_space.clear();
-        self.in_model_space.resize(matrices.len(), true);
-        self.mark_all();
+        self.own.in_model_space.resize(matrices.len(), true);
     }
 
     /// Sets one bone relative to its parent.
     #[inline]
     pub fn set_bone(&mut self, bone: usize, local: Local) {
-        if self.is_in_model_space(bone) {
+        if let Some(past) = &mut self.past {
+            past.note_bone(&self.own, bone);
+        }
+        if self.own.is_in_model_space(bone) {
             self.leave_model_space(bone);
         }
-        self.locals.set(bone, local);
+        self.own.locals.set(bone, local);
         self.mark_branch(bone);
     }
 
@@ -87,40 +172,18 @@ impl Pose {
     fn leave_model_space(&mut self, top: usize) {
         let mut bones = Vec::new();
         self.skeleton.walk_branch(top, |bone| {
-            bones.extend(self.in_model_space[bone].then_some(bone));
-            self.in_model_space[bone]
+            bones.extend(self.own.in_model_space[bone].then_some(bone));
+            self.own.in_model_space[bone]
         });
         // Children go first, while their parents are still in model space.
         for &bone in bones.iter().rev() {
-            self.locals.set(bone, self.relative_to_parent(bone));
-            self.in_model_space[bone] = false;
+            self.own.locals.set(bone, self.relative_to_parent(bone));
+            self.own.in_model_space[bone] = false;
         }
     }
 
-    /// A bone in model space whose parent is singular has no such transform, and gives its rest pose.
     pub fn relative_to_parent(&self, bone: usize) -> Local {
-        let local = self.locals.get(bone);
-        match self.skeleton.parent(bone) {
-            Some(parent) if self.is_in_model_space(bone) => {
-                let solved = local.relative_to(&self.locals.matrices()[parent]);
-                let finite = solved.filter(|solved| solved.matrix.is_finite());
-                finite.unwrap_or_else(|| Local::from(&self.skeleton.rest_pose()[bone]))
-            }
-            _ => local,
-        }
-    }
-
-    #[inline]
-    pub fn is_in_model_space(&self, bone: usize) -> bool {
-        self.in_model_space.get(bone) == Some(&true)
-    }
-
-    /// The bone that this one's entry in `locals` is relative to.
-    #[inline]
-    pub fn relative_to(&self, bone: usize) -> Option<usize> {
-        self.skeleton
-            .parent(bone)
-            .filter(|_| !self.is_in_model_space(bone))
+        self.own.relative_to_parent(&self.skeleton, bone)
     }
 
     #[inline(always)]
@@ -195,9 +258,9 @@ impl Pose {
     #[inline]
     fn place_bone(&mut self, bone: usize) {
         work::count(1);
-        let parent = self.relative_to(bone);
+        let parent = self.own.relative_to(&self.skeleton, bone);
         let frame = parent.map_or(&self.root, |parent| &self.worlds[parent]);
-        self.worlds[bone] = frame * &self.locals.matrices()[bone];
+        self.worlds[bone] = frame * &self.own.locals.matrices()[bone];
     }
 
     /// Places the stale bones, for an object at `root`.
@@ -228,24 +291,42 @@ impl Pose {
     }
 
     /// Fills `worlds` for an object at `root`. Where `shared` gives a bone's place, that stands.
-    #[inline(never)]
+    #[inline]
     pub fn evaluate(
         &self,
         root: &Matrix,
         shared: impl Fn(usize) -> Option<Matrix>,
         worlds: &mut [Matrix],
     ) {
+        let Posture {
+            locals,
+            in_model_space,
+        } = &self.own;
+        self.skeleton
+            .evaluate(root, (locals.matrices(), in_model_space), shared, worlds);
+    }
+}
+
+impl Skeleton {
+    /// [`Pose::evaluate`], for any matrices and flags that are as those of a [`Posture`].
+    #[inline(never)]
+    pub(crate) fn evaluate(
+        &self,
+        root: &Matrix,
+        (locals, in_model_space): (&[Matrix], &[bool]),
+        shared: impl Fn(usize) -> Option<Matrix>,
+        worlds: &mut [Matrix],
+    ) {
         work::count(worlds.len());
-        let order = &self.skeleton.0.shape.order[..];
-        let locals = self.locals.matrices();
-        if self.in_model_space.is_empty() {
+        let order = &self.0.shape.order[..];
+        if in_model_space.is_empty() {
             vectorised(
                 #[inline(always)]
                 |wide| place_bones(wide, order.iter().copied(), root, locals, shared, worlds),
             );
         } else {
             let order = order.iter().map(|&(bone, parent)| {
-                let is_on_root = self.in_model_space[bone as usize];
+                let is_on_root = in_model_space[bone as usize];
                 (bone, if is_on_root { ROOT } else { parent })
             });
             place_bones(None, order, root, locals, shared, worlds);

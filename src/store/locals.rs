@@ -1,6 +1,6 @@
 //! The own transforms of objects, or of one skeleton's bones.
 
-use super::{Moves, Split, clone_by_field};
+use super::{Moves, Split, bits, clone_by_field};
 use crate::math::bulk;
 use crate::math::local::{Local, Written};
 use crate::math::matrix::Matrix;
@@ -28,6 +28,11 @@ impl Locals {
     }
 
     #[inline]
+    pub fn written(&self) -> &[Written] {
+        &self.written
+    }
+
+    #[inline]
     pub fn get(&self, index: usize) -> Local {
         Local {
             matrix: self.matrices[index],
@@ -45,6 +50,18 @@ impl Locals {
     pub fn push(&mut self, local: Local) {
         self.matrices.push(local.matrix);
         self.written.push(local.written);
+    }
+
+    /// Copies from `source` the entries at `base` plus a bit of `chosen`.
+    #[inline]
+    pub fn copy_chosen(&mut self, source: &Self, base: usize, chosen: u64) {
+        if chosen == u64::MAX {
+            let all = base..base + 64;
+            self.matrices[all.clone()].copy_from_slice(&source.matrices[all.clone()]);
+            self.written[all.clone()].copy_from_slice(&source.written[all]);
+        } else {
+            bits(chosen).for_each(|bit| self.set(base + bit, source.get(base + bit)));
+        }
     }
 
     pub fn rearrange(&mut self, moves: &Moves) {

@@ -92,6 +92,36 @@ impl<T> Table<T> {
         }
     }
 
+    /// Costs the entries, and keeps the memory.
+    pub fn clear(&mut self) {
+        for (row, value) in self.entries.drain(..) {
+            if value.is_some() {
+                self.places[row] = VACANT;
+            }
+        }
+        self.removed = 0;
+    }
+
+    /// Keeps the entries for which `keep` holds, which may change them.
+    pub fn retain(&mut self, mut keep: impl FnMut(Row, &mut T) -> bool) {
+        for (row, entry) in &mut self.entries {
+            if entry.take_if(|value| !keep(*row, value)).is_some() {
+                self.places[*row] = VACANT;
+                self.removed += 1;
+            }
+        }
+        if self.removed * 2 > self.entries.len() {
+            self.drop_removed();
+        }
+    }
+
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Row, &mut T)> {
+        self.entries
+            .iter_mut()
+            .filter_map(|(row, value)| Some((*row, value.as_mut()?)))
+    }
+
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Row, &T)> {
         self.entries

@@ -1,5 +1,7 @@
 //! Aims, as plain data.
 
+use std::ops::RangeInclusive;
+
 use glam::Vec3;
 
 use super::bone::Anchor;
@@ -16,6 +18,26 @@ pub struct Aim {
     pub axis: Option<Vec3>,
     /// How it rolls about that axis.
     pub up: Up,
+    /// How far it may turn. Without a limit, it always reaches its target.
+    pub limit: Option<AimLimit>,
+}
+
+/// How far an [`Aim`] may turn its object from where that is placed. Angles are in radians.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AimLimit {
+    /// See [`Aim::hinge`].
+    Hinge {
+        /// The object's own axis that it turns about.
+        axis: Vec3,
+        /// Counterclockwise, as seen from the tip of that axis.
+        angles: RangeInclusive<f32>,
+    },
+    /// See [`Aim::cone`].
+    Cone {
+        /// From the middle of the cone to its side.
+        angle: f32,
+    },
 }
 
 /// Where an [`Aim`] keeps the object's top: its +Y, or its +Z if it aims along Y.
@@ -41,6 +63,7 @@ impl Aim {
             target: target.into(),
             axis: None,
             up: Up::Own,
+            limit: None,
         }
     }
 
@@ -56,6 +79,28 @@ impl Aim {
     pub fn up(self, up: Vec3) -> Self {
         Self {
             up: Up::World(up),
+            ..self
+        }
+    }
+
+    /// The same, turning only about one of the object's own axes, and only within `angles`: radians
+    /// from where it is placed, counterclockwise as seen from the tip of `axis`. `-PI..=PI` leaves
+    /// it free. A mirrored object turns the other way, so a flipped sprite keeps its limits.
+    ///
+    /// Past the limits it stops at the nearer one. For a target on the hinge's axis it does not turn.
+    /// The [`Up`] has no say. If the object's front lies along the hinge, as a sprite's does along
+    /// Z, it points with +X unless it is given an [`axis`](Self::axis).
+    pub fn hinge(self, axis: Vec3, angles: RangeInclusive<f32>) -> Self {
+        Self {
+            limit: Some(AimLimit::Hinge { axis, angles }),
+            ..self
+        }
+    }
+
+    /// The same, pointing at most `angle` radians away from where it is placed to point.
+    pub fn cone(self, angle: f32) -> Self {
+        Self {
+            limit: Some(AimLimit::Cone { angle }),
             ..self
         }
     }

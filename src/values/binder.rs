@@ -34,6 +34,12 @@ pub struct Binder {
     pub shares_pose: bool,
     /// See [`moved_by`](Self::moved_by).
     pub moved_by: Option<BoneRef<'static>>,
+    /// See [`by`](Self::by).
+    pub grip: Option<BoneRef<'static>>,
+    /// See [`over`](Self::over). It concerns only the bind, so a scene gives binders back with 0.
+    pub easing_time: f32,
+    /// See [`lag`](Self::lag).
+    pub half_life: f32,
 }
 
 /// What a [`Binder`] places its object on.
@@ -70,6 +76,16 @@ pub enum Follow {
     Heading,
     /// Position alone, so that `local` is in world axes: a name plate.
     Position,
+    /// As `Rigid`, but it mirrors when the anchor does: what a sprite holds flips with it, and does
+    /// not take its size.
+    RigidWithMirror,
+}
+
+impl Follow {
+    /// Whether a mirrored anchor mirrors what follows it.
+    pub(crate) fn takes_mirror(self) -> bool {
+        !matches!(self, Self::Rigid | Self::Heading | Self::Position)
+    }
 }
 
 /// What a bind does with the object's `local`.
@@ -85,6 +101,10 @@ pub enum Place {
     /// clothing stay too, and follow from there; `KeepLocal` keeps that fit, and the others end it.
     /// Fails if the anchor is singular.
     KeepWorld,
+    /// Puts the object on its anchor as `Snap` does, at the size that it has in the world. So picking
+    /// up and dropping never change that. It is mirrored just if its holder is, unless the
+    /// [`Follow`] leaves that out. Fails if the anchor is singular.
+    Hold,
 }
 
 /// A way to follow of the user's own; see [`Binder::custom`].
@@ -133,6 +153,9 @@ impl Binder {
             despawns_with_source: false,
             shares_pose: false,
             moved_by: None,
+            grip: None,
+            easing_time: 0.0,
+            half_life: 0.0,
         }
     }
 
@@ -184,6 +207,33 @@ impl Binder {
             moved_by: Some(bone.into().into_owned()),
             ..self
         }
+    }
+
+    /// Holds the object by a bone or socket of its own, which goes on the anchor in place of its
+    /// origin and stays there however the object is posed. `local` then places that grip, and an
+    /// aim turns the object about it. The grip's scale does not count.
+    pub fn by<'a>(self, grip: impl Into<BoneRef<'a>>) -> Self {
+        Self {
+            grip: Some(grip.into().into_owned()),
+            ..self
+        }
+    }
+
+    /// Eases the object in: it starts where it is, and reaches its place after this many seconds
+    /// of [ticks](crate::Scene::tick). The gap closes in the anchor's frame, so the anchor may move
+    /// meanwhile. An aim and the bones of clothing ease in too; flags and attributes switch at once.
+    /// The bind fails if the anchor is singular.
+    pub fn over(self, seconds: f32) -> Self {
+        Self {
+            easing_time: seconds,
+            ..self
+        }
+    }
+
+    /// Makes the object trail behind its place, and close half of the gap in each `half_life`
+    /// seconds of [ticks](crate::Scene::tick). The bind itself puts it where its [`Place`] says.
+    pub fn lag(self, half_life: f32) -> Self {
+        Self { half_life, ..self }
     }
 
     /// Takes only part of each anchor's transform.
@@ -260,11 +310,25 @@ impl Binder {
     /// The anchor of a binder that only follows it, in whichever way.
     #[inline]
     pub(crate) fn lone_anchor(&self) -> Option<&Anchor> {
-        let has_options = self.aim.is_some() || self.shares_pose || self.moved_by.is_some();
+        let reads_more_bones = self.shares_pose || self.moved_by.is_some() || self.grip.is_some();
+        let has_options = self.aim.is_some() || reads_more_bones;
         match &self.base {
             Base::Anchor(anchor) if !has_options => Some(anchor),
             _ => None,
         }
+    }
+
+    /// The anchor, if that and one word say all of the binder.
+    #[inline]
+    pub(crate) fn short_anchor(&self) -> Option<&Anchor> {
+        let is_timeless = self.easing_time == 0.0 && self.half_life == 0.0;
+        self.lone_anchor()
+            .filter(|_| is_timeless && self.channels.is_default())
+    }
+
+    #[inline]
+    pub(crate) fn lags(&self) -> bool {
+        self.half_life > 0.0
     }
 
     /// What is left of the binder when some objects go. A blend keeps their weights.
@@ -280,7 +344,13 @@ impl Binder {
             Base::World => return self.aim.is_some().then_some(self),
             _ if lost == 0 => {}
             Base::Blend(sources) if left > 0 => blend::let_go(sources, goes),
-            _ => return self.aim.map(Self::aiming),
+            _ => {
+                return Some(Self {
+                    grip: self.grip,
+                    half_life: self.half_life,
+                    ..Self::aiming(self.aim?)
+                });
+            }
         }
         Some(self)
     }

@@ -120,6 +120,16 @@ pub enum Error {
         cause: &'static str,
     },
 
+    /// A number that concerns the whole scene is outside its range.
+    #[error("{what} must be {range}, not {found}")]
+    OutOfRange {
+        /// What the number is.
+        what: &'static str,
+        /// What it may be.
+        range: &'static str,
+        /// What it was.
+        found: f32,
+    },
     /// [`Attribute::is_valid`](crate::Attribute::is_valid) refused a value.
     #[error("the {attribute} of object {object} is not finite, or out of its range")]
     BadAttribute {

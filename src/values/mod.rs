@@ -17,4 +17,5 @@ pub(crate) mod material;
 pub(crate) mod position;
 pub(crate) mod rect;
 pub(crate) mod tint;
+pub(crate) mod velocity;
 pub(crate) mod view_distance;

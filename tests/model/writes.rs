@@ -298,7 +298,7 @@ impl Naive {
         match place {
             Place::Snap => object.local = Own::Written(Transform::IDENTITY),
             Place::At(offset) => object.local = written(offset)?,
-            Place::KeepLocal => {}
+            Place::KeepLocal | Place::Hold => {}
             Place::KeepWorld if was_free && only_aims => {}
             Place::KeepWorld => {
                 let frame = Eye::new(step.before, self).frame(&self.objects[&id]);

@@ -1,0 +1,257 @@
+//! Placing all that moves in a step, as it is part of the way through.
+
+use std::hint::select_unpredictable;
+use std::sync::{Arc, Mutex};
+
+use super::anchors::Anchors;
+use super::mixing::Tweening;
+use super::moment::Moment;
+use super::stages::{BATCH, Column};
+use super::transforms::Transforms;
+use crate::graph::{Flow, Graph, sources_first};
+use crate::math::matrix::Matrix;
+use crate::math::simd::vectorised;
+use crate::skeleton::Pose;
+use crate::store::{Row, RowSet, bits, reach};
+use crate::work;
+
+/// The places of the objects that move in this step or are stale. All others are as stored.
+#[derive(Default)]
+pub(crate) struct Interpolated {
+    rows: RowSet,
+    /// By row. Only those of `rows` mean anything, and the same goes for the next.
+    worlds: Vec<Matrix>,
+    /// By row: the place in `poses` of an object that has a skeleton.
+    pose_indices: Vec<u32>,
+    /// The world transforms of bones. Those past `pose_count` are kept for their memory.
+    poses: Vec<Vec<Matrix>>,
+    pose_count: usize,
+    /// Scratch space for the bones of one pose.
+    bone_locals: Vec<Matrix>,
+}
+
+impl Interpolated {
+    #[inline(always)]
+    pub(super) fn world(&self, row: Row) -> Option<&Matrix> {
+        self.rows.contains(row).then(|| &self.worlds[row])
+    }
+
+    /// Of an object that is here, and has a skeleton.
+    #[inline]
+    pub(super) fn bones(&self, row: Row) -> &[Matrix] {
+        &self.poses[self.pose_indices[row] as usize]
+    }
+
+    /// After an update, the rows are in order and the past knows all that have moved.
+    fn place_in_order(&mut self, anchors: &Anchors, moment: &Moment) {
+        let (present, past) = (moment.present, moment.past);
+        let tweening = Tweening {
+            from: &past.locals,
+            to: &present.locals,
+            share: moment.fraction,
+        };
+        let mut tweened = [Matrix::ZERO; BATCH];
+        for (index, moved) in past.moved.words().filter(|&(_, moved)| moved != 0) {
+            work::count(moved.count_ones() as usize);
+            let base = index * 64;
+            let not_plain = moved & anchors.graph.not_plain(Flow::Place).word(index);
+            let written = moved & !not_plain & past.written.word(index) & !past.jumped.word(index);
+            if written != 0 {
+                tweening.fill(base, written, &mut tweened);
+            }
+            let word = Word {
+                base,
+                written,
+                tweened: &tweened,
+            };
+            let owners = moved & present.poses.owners().word(index);
+            let mut plain = moved & !not_plain;
+            for bit in bits(not_plain | owners) {
+                let up_to_here = plain & (u64::MAX >> (63 - bit));
+                self.place_plain(anchors, &word, up_to_here);
+                plain &= !up_to_here;
+                let row = Row::at(base + bit);
+                if not_plain >> bit & 1 == 1 {
+                    self.place_object(anchors, row);
+                }
+                self.place_pose(anchors, row);
+            }
+            self.place_plain(anchors, &word, plain);
+        }
+    }
+
+    /// Most of the time is spent here.
+    #[inline]
+    fn place_plain(&mut self, anchors: &Anchors, word: &Word, rows: u64) {
+        if rows == 0 {
+            return;
+        }
+        let sources = &anchors.graph.tree.sources()[word.base..];
+        let locals = &anchors.locals.matrices()[word.base..];
+        let (moved, worlds) = (&self.rows, &mut self.worlds[..]);
+        vectorised(
+            #[inline(always)]
+            |wide| {
+                for bit in bits(rows) {
+                    let item = (word.written & !(u64::MAX << bit)).count_ones() as usize;
+                    let is_written = word.written >> bit & 1 == 1;
+                    let local = select_unpredictable(is_written, &word.tweened[item], &locals[bit]);
+                    let Some(source) = sources[bit].some() else {
+                        std::hint::cold_path();
+                        worlds[word.base + bit] = *local;
+                        continue;
+                    };
+                    let frame = match moved.contains(source) {
+                        true => &worlds[source.index()],
+                        false => anchors.worlds.get(source),
+                    };
+                    worlds[word.base + bit] = frame.times(wide, local);
+                }
+            },
+        );
+    }
+
+    /// Before an update, what is stale is placed too, and the rows may be in any order.
+    #[cold]
+    fn place_unordered(&mut self, anchors: &Anchors, present: &Transforms) {
+        let graph = anchors.graph;
+        let written = present.stale.marks.iter().chain(present.posed.iter());
+        let stale = graph.reach_down(written.collect(), |_, _| true);
+        self.rows.extend(stale.into_iter());
+        let rows = self.rows.clone();
+        let sources = |row| {
+            graph
+                .sources_in(Flow::Place, row)
+                .filter(|&source| rows.contains(source))
+        };
+        for row in sources_first(rows.iter(), sources) {
+            self.place_object(anchors, row);
+            self.place_pose(anchors, row);
+        }
+    }
+
+    fn place_object(&mut self, anchors: &Anchors, row: Row) {
+        let between = Some(&*self);
+        self.worlds[row] = Anchors {
+            between,
+            ..*anchors
+        }
+        .place(row)
+        .world;
+    }
+
+    fn place_pose(&mut self, anchors: &Anchors, row: Row) {
+        let Some(pose) = anchors.moment.and_then(|moment| moment.present.pose(row)) else {
+            return;
+        };
+        let index = self.pose_count;
+        self.pose_count += 1;
+        self.poses
+            .resize_with(self.poses.len().max(self.pose_count), Vec::new);
+        *reach(&mut self.pose_indices, row, || 0) = index as u32;
+        let mut worlds = std::mem::take(&mut self.poses[index]);
+        let mut locals = std::mem::take(&mut self.bone_locals);
+        worlds.resize(pose.worlds.len(), Matrix::ZERO);
+        let between = Some(&*self);
+        Anchors {
+            between,
+            ..*anchors
+        }
+        .place_bones(row, &mut locals, &mut worlds);
+        self.poses[index] = worlds;
+        self.bone_locals = locals;
+    }
+}
+
+/// The 64 rows from `base` on.
+struct Word<'a> {
+    base: usize,
+    /// A bit for each whose `local` is in `tweened`, in order.
+    written: u64,
+    tweened: &'a Column<Matrix>,
+}
+
+impl Anchors<'_> {
+    /// Fills `worlds` with the bones of an object that is in place. `scratch` may hold anything.
+    pub(super) fn place_bones(&self, row: Row, scratch: &mut Vec<Matrix>, worlds: &mut [Matrix]) {
+        let pose = self.pose(row);
+        let (locals, in_model_space) = match (self.moment, pose.past()) {
+            (Some(moment), Some(_)) if moment.fraction > 0.0 => {
+                (moment.tween(pose, scratch), &[][..])
+            }
+            (Some(_), Some(past)) => (past.locals.matrices(), &past.in_model_space[..]),
+            _ => (pose.own.locals.matrices(), &pose.own.in_model_space[..]),
+        };
+        let (skeleton, root) = (&pose.skeleton, self.world(row));
+        match self.shared_bones(row) {
+            Some(shared) => skeleton.evaluate(&root, (locals, in_model_space), shared, worlds),
+            None => skeleton.evaluate(&root, (locals, in_model_space), |_| None, worlds),
+        }
+    }
+}
+
+impl Moment<'_> {
+    /// What [`bone`](Self::bone) gives for each bone of a pose that has a past.
+    fn tween<'a>(&self, pose: &Pose, scratch: &'a mut Vec<Matrix>) -> &'a [Matrix] {
+        let count = pose.worlds.len();
+        scratch.resize(
+            scratch.len().max(count.next_multiple_of(BATCH)),
+            Matrix::ZERO,
+        );
+        let past = pose.past().unwrap_or(&pose.own);
+        if past.in_model_space.is_empty() && pose.own.in_model_space.is_empty() {
+            let tweening = Tweening {
+                from: &past.locals,
+                to: &pose.own.locals,
+                share: self.fraction,
+            };
+            let (columns, _) = scratch.as_chunks_mut::<BATCH>();
+            for (base, column) in (0..count).step_by(BATCH).zip(columns) {
+                let bones = u64::MAX >> (BATCH - (count - base).min(BATCH));
+                tweening.fill(base, bones, column);
+            }
+        } else {
+            for (bone, local) in scratch[..count].iter_mut().enumerate() {
+                *local = self.bone(pose, bone).0.matrix;
+            }
+        }
+        &scratch[..count]
+    }
+}
+
+/// The memory of interpolations that are over, so that the next allocates nothing.
+pub(super) type Pool = Arc<Mutex<Vec<Interpolated>>>;
+
+/// It borrows nothing, so that dropping it does not keep the scene borrowed.
+pub(crate) struct Lease {
+    pub interpolated: Interpolated,
+    pool: Pool,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Ok(mut spare) = self.pool.lock() {
+            spare.push(std::mem::take(&mut self.interpolated));
+        }
+    }
+}
+
+impl Transforms {
+    /// `None` if that moment is the present.
+    pub fn between(&self, graph: &Graph, fraction: f32) -> Option<Lease> {
+        let anchors = self.at_moment(graph, fraction);
+        let moment = anchors.moment.filter(|_| fraction < 1.0)?;
+        let pool = moment.past.pool.clone();
+        let spare = pool.lock().ok().and_then(|mut spare| spare.pop());
+        let mut interpolated = spare.unwrap_or_default();
+        interpolated.rows.clear();
+        interpolated.rows.add(&moment.past.moved);
+        interpolated.worlds.resize(graph.ids.rows(), Matrix::ZERO);
+        interpolated.pose_count = 0;
+        match self.is_current() {
+            true => interpolated.place_in_order(&anchors, &moment),
+            false => interpolated.place_unordered(&anchors, self),
+        }
+        Some(Lease { interpolated, pool })
+    }
+}

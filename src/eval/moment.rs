@@ -1,0 +1,184 @@
+//! Reading the scene as it was earlier in the step.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::anchors::Anchors;
+use super::between::Interpolated;
+use super::past::Past;
+use super::transforms::Transforms;
+use crate::graph::{Graph, Placing};
+use crate::math::local::Local;
+use crate::math::matrix::Matrix;
+use crate::math::shares;
+use crate::skeleton::Pose;
+use crate::store::Row;
+use crate::values::binder::{Base, Binder};
+use crate::values::blend::BlendSource;
+
+/// The time that a read is about.
+#[derive(Clone, Copy)]
+pub(crate) enum When<'a> {
+    Now,
+    /// The start of the step.
+    Past,
+    Between(&'a Interpolated),
+}
+
+/// The own values of objects and bones, part of the way through the step.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub present: &'a Transforms,
+    pub past: &'a Past,
+    /// From 0, and below 1.
+    pub fraction: f32,
+}
+
+impl Moment<'_> {
+    pub fn number(&self, past: f32, present: f32) -> f32 {
+        past + (present - past) * self.fraction
+    }
+
+    #[inline(never)]
+    pub fn local(&self, row: Row) -> Local {
+        let present = self.present.eased_local(row);
+        match self.present.past_local(row) {
+            Some(past) if !past.same_bits(&present) => past.toward(&present, self.fraction),
+            _ => present,
+        }
+    }
+
+    /// A bone's own transform, and the bone that it is relative to. In between that is always its
+    /// parent, since bones that went straight in model space would shrink.
+    #[inline(never)]
+    pub fn bone(&self, pose: &Pose, bone: usize) -> (Local, Option<usize>) {
+        let skeleton = &pose.skeleton;
+        let posture = match pose.past() {
+            Some(past) if self.fraction > 0.0 => {
+                let from = past.relative_to_parent(skeleton, bone);
+                let local = from.toward(&pose.relative_to_parent(bone), self.fraction);
+                return (local, skeleton.parent(bone));
+            }
+            Some(past) => past,
+            None => &pose.own,
+        };
+        (
+            posture.locals.get(bone),
+            posture.relative_to(skeleton, bone),
+        )
+    }
+
+    /// The sources of the object's blend, if their weights have changed in this step.
+    #[inline(never)]
+    pub fn sources(&self, row: Row, binder: &Binder) -> Option<SmallVec<[BlendSource; 4]>> {
+        let (Some(weights), Base::Blend(present)) = (self.present.past_weights(row), &binder.base)
+        else {
+            return None;
+        };
+        let before = shares(weights.iter().copied());
+        let after = shares(present.iter().map(|source| source.weight));
+        let mut sources: SmallVec<_> = present.iter().cloned().collect();
+        for (index, (before, after)) in before.zip(after).enumerate() {
+            let source: &mut BlendSource = &mut sources[index];
+            source.weight = match self.fraction > 0.0 {
+                true => self.number(before, after),
+                false => weights[index],
+            };
+        }
+        Some(sources)
+    }
+
+    /// Where an object is that has lagged from `from` to where it is now. It goes at an even pace.
+    pub fn along_path(&self, graph: &Graph, row: Row, from: &Matrix) -> Matrix {
+        match self.fraction > 0.0 {
+            true => from.toward(&self.present.world(graph, row), self.fraction),
+            false => *from,
+        }
+    }
+}
+
+impl Transforms {
+    /// Before the first tick, every moment is the present.
+    pub(super) fn at_moment<'a>(&'a self, graph: &'a Graph, fraction: f32) -> Anchors<'a> {
+        let moment = self.past().map(|past| Moment {
+            present: self,
+            past,
+            fraction,
+        });
+        Anchors {
+            moment,
+            ..self.stored(graph)
+        }
+    }
+
+    /// The world transform of an object.
+    #[inline(always)]
+    pub fn world_when(&self, graph: &Graph, when: When, row: Row) -> Matrix {
+        match when {
+            When::Now => self.world(graph, row),
+            When::Past => self.at_when(graph, when, row, None),
+            // What is stale is among the interpolated.
+            When::Between(between) => *between.world(row).unwrap_or_else(|| &self.worlds[row]),
+        }
+    }
+
+    /// The world transform of an object, or of one of its bones or sockets.
+    pub fn at_when(&self, graph: &Graph, when: When, row: Row, bone: Option<usize>) -> Matrix {
+        match when {
+            When::Now => self.at(graph, row, bone),
+            When::Past => self
+                .at_moment(graph, 0.0)
+                .anew([row], |past| past.at(row, bone)),
+            When::Between(between) => {
+                let between = Some(between);
+                Anchors {
+                    between,
+                    ..self.stored(graph)
+                }
+                .at(row, bone)
+            }
+        }
+    }
+
+    /// The world transforms of all the bones of `pose`, which is that of `row`.
+    pub fn bones_when<'a>(
+        &self,
+        graph: &Graph,
+        when: When<'a>,
+        row: Row,
+        pose: &'a Pose,
+    ) -> Cow<'a, [Matrix]> {
+        match when {
+            When::Now => self.bones(graph, row, pose),
+            When::Past => {
+                let mut bones = pose.worlds.clone();
+                let place = |past: &Anchors| past.place_bones(row, &mut Vec::new(), &mut bones);
+                self.at_moment(graph, 0.0).anew([row], place);
+                bones.into()
+            }
+            When::Between(between) if between.world(row).is_some() => between.bones(row).into(),
+            When::Between(_) => (&pose.worlds).into(),
+        }
+    }
+
+    /// The past `local` with which the object, under this new binder, came from where it did.
+    /// `None` if it has no past, or none would do.
+    pub fn past_under(&self, graph: &Graph, row: Row, placing: &Placing) -> Option<Local> {
+        if !self.has_past(row) {
+            return None;
+        }
+        let past = self.at_moment(graph, 0.0);
+        let mut world = match graph.is_bound(row) {
+            true => past.anew([row], |past| past.with_rotation(row, past.world(row))),
+            false => past.moment?.local(row),
+        };
+        if let Some(bone) = placing.full().and_then(|full| full.grip) {
+            world = world.with_offset(&past.grip(row, bone).matrix());
+        }
+        if placing.is_in_world() {
+            return Some(world);
+        }
+        world.relative_to(&past.anew(graph.bases_of(placing), |past| past.frame_of(placing)))
+    }
+}

@@ -1,0 +1,197 @@
+//! Steps, the past, and jumps that leave no streak.
+
+use glam::Affine3A;
+
+use super::{Scene, checked};
+use crate::eval::When;
+use crate::graph::{Flow, sources_first};
+use crate::math::local::{AnyTransform, Local};
+use crate::math::matrix::Matrix;
+use crate::skeleton::Skin;
+use crate::store::Row;
+use crate::values::bone::BoneRef;
+use crate::values::error::{Error, Result};
+use crate::values::id::ObjectId;
+use crate::values::velocity::Velocity;
+
+/// # Time
+///
+/// A step runs from one [`tick`](Self::tick) to the next, and the past is where things were when it
+/// began. Before the first tick the past is the present, as it is for an object that was spawned in
+/// this step. Each read of the past costs the object's ancestors; for many objects, read
+/// [`between(0.0)`](Self::between).
+impl Scene {
+    /// Begins a step of this many seconds: what is now becomes the past, and binders that
+    /// [ease](crate::Binder::over) or [lag](crate::Binder::lag) move on. A step of zero is a pause.
+    ///
+    /// Fails if `seconds` is negative or not finite. The first tick costs the scene, and each later
+    /// one what was written in the step that it ends, and the binders that ease or lag.
+    pub fn tick(&mut self, seconds: f32) -> Result<()> {
+        check_step(seconds)?;
+        if self.transforms.has_trails() {
+            self.place_stale();
+        }
+        self.transforms.tick(&self.graph, seconds);
+        Ok(())
+    }
+
+    /// For a scene that was saved within a step: all is as it was when that began, so far.
+    #[cfg(feature = "serde")]
+    pub(crate) fn resume_step(&mut self, seconds: f32) -> Result<()> {
+        check_step(seconds)?;
+        self.transforms.renew_past(seconds);
+        Ok(())
+    }
+
+    fn past_of(&self, object: ObjectId) -> Result<super::Places<'_>> {
+        let has_past = self.transforms.has_past(self.graph.ids.find(object)?);
+        Ok(self.places(if has_past { When::Past } else { When::Now }))
+    }
+
+    /// Where the object was in the world when the step began.
+    pub fn previous_world(&self, object: ObjectId) -> Result<Affine3A> {
+        Ok(self.past_of(object)?.world(self.row(object)).into())
+    }
+
+    /// What [`bone_world`](Self::bone_world) gave when the step began.
+    pub fn previous_bone_world<'a>(
+        &self,
+        object: ObjectId,
+        bone: impl Into<BoneRef<'a>>,
+    ) -> Result<Affine3A> {
+        self.past_of(object)?.bone_world(object, &bone.into())
+    }
+
+    /// What [`skinning_matrices`](Self::skinning_matrices) gave when the step began, for motion vectors.
+    pub fn previous_skinning_matrices<'a>(
+        &'a self,
+        object: ObjectId,
+        skin: &'a Skin,
+    ) -> Result<impl ExactSizeIterator<Item = Affine3A> + use<'a>> {
+        self.past_of(object)?.skinning_matrices(object, skin)
+    }
+
+    /// How fast the object has moved and turned in this step, so read it after the step's writes.
+    /// It is zero in a pause. Fails if it overflows.
+    pub fn velocity(&self, object: ObjectId) -> Result<Velocity> {
+        let past = Matrix::from(self.previous_world(object)?);
+        let Some(seconds) = self.transforms.step().filter(|&seconds| seconds > 0.0) else {
+            return Ok(Velocity::default());
+        };
+        let present = self.transforms.world(&self.graph, self.row(object));
+        let velocity = Velocity {
+            linear: ((present.translation() - past.translation()) / seconds).into(),
+            angular: past.turn_to(&present) / seconds,
+        };
+        match velocity.linear.is_finite() && velocity.angular.is_finite() {
+            true => Ok(velocity),
+            false => Err(Error::Overflow(object)),
+        }
+    }
+
+    /// As [`set_world`](Self::set_world), but the past of the object and of all that it carries makes
+    /// the same jump. So nothing streaks, velocities turn with the object, and what lags behind it
+    /// keeps its distance. If any binder lags, it also costs the object's dependents.
+    pub fn teleport(&mut self, object: ObjectId, world: impl Into<AnyTransform>) -> Result<()> {
+        let row = self.graph.ids.find(object)?;
+        let world = checked(object, world.into())?;
+        let local = self.local_under(object, &self.graph.placing(row), &world)?;
+        self.come_to_rest(object);
+        let before = self.transforms.local(row);
+        let past = self.transforms.past_local(row);
+        let past = past.map(|past| after_jump(&past, [&before, &local]));
+        self.jump(row, |scene| {
+            scene.transforms.set_local(row, local);
+            scene.transforms.set_past_local(row, past);
+        });
+        Ok(())
+    }
+
+    /// Ends the object's easing and its lag in this step, so that its `local` alone places it. It
+    /// stays where it is, if it can.
+    #[inline]
+    pub(super) fn come_to_rest(&mut self, object: ObjectId) {
+        let row = self.row(object);
+        if self.transforms.easing(row).is_some() || self.transforms.trail(row).is_some() {
+            let placing = self.graph.placing(row);
+            let world = self.refreshed_world(row);
+            let local = self.local_under(object, &placing, &world);
+            self.attach_in_place(object, placing, local.unwrap_or(self.transforms.local(row)));
+        }
+    }
+
+    /// Runs `write`, which makes an object jump. Each that lags, from there down, jumps as its frame does.
+    #[inline]
+    pub(super) fn jump(&mut self, row: Row, write: impl FnOnce(&mut Self)) {
+        if !self.transforms.has_trails() {
+            return write(self);
+        }
+        let trailing = self.trailing_from(row);
+        let frames: Vec<_> = trailing
+            .iter()
+            .map(|&row| self.refreshed_frame(row))
+            .collect();
+        write(self);
+        for (row, before) in trailing.into_iter().zip(frames) {
+            if let Some(from) = self.transforms.trail(row) {
+                let after = self.refreshed_frame(row);
+                let from = after_jump(&from.into(), [&before, &after]);
+                self.transforms.set_trail(row, Some(from.matrix));
+            }
+        }
+    }
+
+    /// Of `top` and all that is placed on it, those that lag in this step, sources first.
+    fn trailing_from(&self, top: Row) -> Vec<Row> {
+        let has_trail = |&row: &Row| self.transforms.trail(row).is_some();
+        if !self.graph.has_dependents(top) {
+            return Some(top).into_iter().filter(has_trail).collect();
+        }
+        let sources = |row| self.graph.sources_in(Flow::Place, row);
+        let below = self.graph.reach_down(vec![top], |source, row| {
+            sources(row).any(|other| other == source)
+        });
+        let trailing = below.into_iter().filter(has_trail);
+        sources_first(trailing, sources).filter(has_trail).collect()
+    }
+
+    fn refreshed_frame(&mut self, row: Row) -> Local {
+        let placing = self.graph.placing(row);
+        self.transforms.refresh_anchors(&self.graph, &placing);
+        self.transforms.frame(&self.graph, &placing).into()
+    }
+}
+
+fn check_step(seconds: f32) -> Result<()> {
+    if (0.0..f32::INFINITY).contains(&seconds) {
+        return Ok(());
+    }
+    Err(Error::OutOfRange {
+        what: "the seconds of a step",
+        range: "finite and not negative",
+        found: seconds,
+    })
+}
+
+/// Where `other` is if it jumps along with what goes from `before` to `after`.
+fn after_jump(other: &Local, [before, after]: [&Local; 2]) -> Local {
+    if before.same_bits(after) {
+        return *other;
+    }
+    if before.same_bits(other) {
+        return *after;
+    }
+    // No jump undoes a scale of zero, so to or from one, it is only a move and a turn.
+    let (before, after) = match before.matrix.is_flat() || after.matrix.is_flat() {
+        true => (rigid(before), rigid(after)),
+        false => (before.matrix, after.matrix),
+    };
+    let relative = other.relative_to(&before).unwrap_or(Local::IDENTITY);
+    Local::computed(&after * &relative.matrix, || {
+        &after * &relative.unflattened()
+    })
+}
+
+fn rigid(local: &Local) -> Matrix {
+    Matrix::from(&local.transform().with_scale(glam::Vec3::ONE))
+}
