@@ -10,6 +10,8 @@ pub mod gltf;
 mod graph;
 mod math;
 #[cfg(feature = "serde")]
+mod patch;
+#[cfg(feature = "serde")]
 mod save;
 mod scene;
 mod skeleton;
@@ -22,6 +24,8 @@ pub use {glam, petgraph, slotmap};
 pub use draw::{Batch, Camera, DrawItem, DrawList, Pass, Sort};
 pub use math::local::AnyTransform;
 pub use math::transform::Transform;
+#[cfg(feature = "serde")]
+pub use patch::{Interest, Journal, Omit, Patch, Replica};
 #[cfg(feature = "serde")]
 pub use save::{Added, Cut, Prefab, register_attribute, register_binder};
 pub use scene::{Between, ChangeLog, ChangeReader, Changes, Despawned, Link, Scene, SceneGraph};
@@ -37,6 +41,7 @@ pub use values::error::{Error, Result};
 pub use values::flags::{Flags, OwnFlags};
 pub use values::id::ObjectId;
 pub use values::material::{AlphaMode, Handle, Material};
+pub use values::names::Names;
 pub use values::rect::{ClipRect, Rect, WorldClipRect};
 pub use values::tint::Tint;
 pub use values::velocity::Velocity;

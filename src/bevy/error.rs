@@ -66,7 +66,7 @@ impl BindError {
         prop_of: impl Fn(crate::ObjectId) -> Option<Entity>,
     ) -> Self {
         match error {
-            Error::Cycle { path } => Self::Cycle {
+            Error::Cycle { path, .. } => Self::Cycle {
                 path: path.into_iter().filter_map(prop_of).collect(),
             },
             Error::Singular(_) | Error::Overflow(_) => Self::Singular,

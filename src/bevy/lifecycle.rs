@@ -125,7 +125,7 @@ fn drop_dead_targets(world: &mut World, prop: Entity) {
             return;
         }
         let left = match proxies {
-            Some(_) => binders.scene.binder_without(&binder, goes),
+            Some(_) => binders.scene.binder_without(&binder, &[], goes),
             None => binder.without(goes),
         };
         keep_sources(&mut rest, left);

@@ -7,12 +7,14 @@ use super::memo::{Memo, whole_ascent};
 use super::moment::Moment;
 use super::time::Time;
 use super::window::Reading;
-use crate::graph::Graph;
+use crate::graph::{FullBinder, Graph};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::SharedBone;
+use crate::skeleton::stand_in::StandIn;
 use crate::skeleton::{Pose, Skeleton};
 use crate::store::{Locals, Row, RowSet};
+use crate::values::bone::Anchor;
 use crate::work;
 
 /// Up-to-date transforms of some objects and their bones: the stored ones, or a memo's.
@@ -33,6 +35,8 @@ pub(super) struct Anchors<'a> {
     /// object that has moved since.
     pub moment: Option<Moment<'a>>,
     pub between: Option<&'a Interpolated>,
+    /// Those of the binder that is being placed.
+    pub stand_ins: &'a [StandIn],
 }
 
 impl<'a> Anchors<'a> {
@@ -71,6 +75,25 @@ impl<'a> Anchors<'a> {
         match self.pose(row).worlds.get(index) {
             Some(stored) if !self.has_stale_bones(row) => *stored,
             _ => self.compose(row, index),
+        }
+    }
+
+    /// Where an anchor of the binder that is being placed is.
+    #[inline(always)]
+    pub fn locate(&self, anchor: &Anchor) -> Matrix {
+        let row = self.graph.ids.row(anchor.object);
+        match self.stand_ins.iter().find(|one| one.anchor == *anchor) {
+            None => self.at(row, anchor.bone_index()),
+            Some(stand_in) => &self.at(row, Some(stand_in.bone)) * &stand_in.offset,
+        }
+    }
+
+    /// The same, for placing with this binder.
+    #[inline(always)]
+    pub fn of_binder(&self, full: &'a FullBinder) -> Self {
+        Self {
+            stand_ins: &full.stand_ins,
+            ..*self
         }
     }
 
@@ -167,7 +190,7 @@ impl<'a> Anchors<'a> {
         let full = self.graph.full_binder(row)?;
         let wearer = self.graph.tree.source(row)?;
         full.binder.shares_pose.then_some(move |bone: usize| {
-            let shared = full.shared[bone].as_ref()?;
+            let shared = full.shared.get(bone)?.as_ref()?;
             let eased = SharedBone {
                 offset: self.offset_of(row, bone, shared),
                 ..*shared

@@ -17,6 +17,28 @@ struct Entry<T> {
     own: T,
     /// What the rule made of `own` and the inherited value, if it mixed them.
     combined: Option<T>,
+    #[cfg(feature = "serde")]
+    written: Epoch,
+}
+
+/// Attributes cannot be compared, so a journal tells by this which were set after it last looked.
+#[cfg(feature = "serde")]
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(crate) struct Epoch(u64);
+
+#[cfg(feature = "serde")]
+static EPOCH: AtomicU64 = AtomicU64::new(0);
+
+#[cfg(feature = "serde")]
+impl Epoch {
+    /// One that is later than every write so far.
+    pub fn begin() -> Self {
+        Self(EPOCH.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    fn now() -> Self {
+        Self(EPOCH.load(Ordering::Relaxed))
+    }
 }
 
 impl<T> Entry<T> {
@@ -68,6 +90,12 @@ impl<T: Attribute> Column<T> {
         self.entries.get(row).map(|entry| &entry.own)
     }
 
+    /// When the object's own value was set, if it has one.
+    #[cfg(feature = "serde")]
+    pub(super) fn written(&self, row: Row) -> Option<Epoch> {
+        Some(self.entries.get(row)?.written)
+    }
+
     pub fn set(&mut self, row: Row, own: Option<T>) {
         if own.is_some() || self.setters.contains(row) {
             self.setters.set(row, own.is_some());
@@ -77,6 +105,8 @@ impl<T: Attribute> Column<T> {
                     Entry {
                         own,
                         combined: None,
+                        #[cfg(feature = "serde")]
+                        written: Epoch::now(),
                     },
                 ),
                 None => _ = self.entries.remove(row),

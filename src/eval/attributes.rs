@@ -49,6 +49,10 @@ trait AnyColumn: Any + Send + Sync {
     fn update(&mut self, graph: &Graph, changed: &mut SlotSet);
     /// The resolved value if it could be set as an own one, or without a graph the object's own.
     fn value(&self, graph: Option<&Graph>, row: Row) -> Option<Arc<dyn AnyValue>>;
+    #[cfg(feature = "serde")]
+    fn written(&self, row: Row) -> Option<super::Epoch>;
+    #[cfg(feature = "serde")]
+    fn inherit(&mut self, row: Row);
     fn duplicate(&self) -> Box<dyn AnyColumn>;
     /// Becomes a copy of a column of the same type, or empty.
     fn restore(&mut self, source: Option<&dyn AnyColumn>);
@@ -81,6 +85,16 @@ impl<T: Attribute> AnyColumn for Column<T> {
             Some(graph) => Some(self.get(graph, row)?.1).filter(T::is_valid)?,
             None => self.own(row)?.clone(),
         }))
+    }
+
+    #[cfg(feature = "serde")]
+    fn written(&self, row: Row) -> Option<super::Epoch> {
+        Column::written(self, row)
+    }
+
+    #[cfg(feature = "serde")]
+    fn inherit(&mut self, row: Row) {
+        self.set(row, None);
     }
 
     fn duplicate(&self) -> Box<dyn AnyColumn> {
@@ -148,6 +162,22 @@ impl Attributes {
             .filter(|(key, _)| wanted(key))
             .filter_map(|(_, column)| column.value(graph, row))
             .collect()
+    }
+
+    /// The attributes that the object sets itself, and when it did.
+    #[cfg(feature = "serde")]
+    pub fn written(&self, row: Row) -> impl Iterator<Item = (AttributeKey, super::Epoch)> + Clone {
+        self.0
+            .iter()
+            .filter_map(move |(key, column)| Some((*key, column.written(row)?)))
+    }
+
+    /// Gives up all of the object's own values.
+    #[cfg(feature = "serde")]
+    pub fn inherit_all(&mut self, row: Row) {
+        self.0
+            .iter_mut()
+            .for_each(|(_, column)| column.inherit(row));
     }
 
     #[inline]

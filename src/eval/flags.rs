@@ -3,7 +3,7 @@
 use super::memo::Memo;
 use super::stale::Stale;
 use crate::graph::{Flow, Graph};
-use crate::store::{Moves, Row, SlotSet, bits, clone_by_field, reach};
+use crate::store::{Moves, Row, SlotSet, Table, bits, clone_by_field, reach};
 use crate::values::flags::{Flags, OwnFlags};
 use crate::work;
 
@@ -27,6 +27,21 @@ impl Packed {
     #[inline]
     fn new(values: Flags, own: Flags) -> Self {
         Self(u64::from(own.bits()) << 32 | u64::from(values.bits()))
+    }
+
+    /// Makes the flags in `mask` its own with these values, or with `None` gives them up.
+    #[inline]
+    fn setting(self, mask: Flags, values: Option<Flags>) -> Self {
+        match values {
+            Some(values) => Self::new(overlay(self.values(), values, mask), self.own() | mask),
+            None => Self::new(self.values(), self.own() - mask),
+        }
+    }
+
+    /// The same, but as `other` in whether it is visible.
+    fn as_visible_as(self, other: Self) -> Self {
+        let own = other.own().contains(Flags::VISIBLE).then(|| other.values());
+        self.setting(Flags::VISIBLE, own)
     }
 
     #[inline]
@@ -53,9 +68,32 @@ fn inherited(graph: &Graph, row: Row, of: impl Fn(Row) -> Flags) -> Flags {
 pub(crate) struct FlagColumn {
     packed: Vec<Packed>,
     stale: Stale,
+    /// In `packed`, each of these hides itself.
+    waiting: Table<Waiting>,
 }
 
-clone_by_field!(FlagColumn { packed, stale });
+clone_by_field!(FlagColumn {
+    packed,
+    stale,
+    waiting
+});
+
+/// What an object is hidden for until it comes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wait {
+    /// A bone, or a skeleton to share a pose with.
+    Bone,
+    /// An object that a replica has not been sent. The one that waits has no edges meanwhile.
+    #[cfg(feature = "serde")]
+    Source,
+}
+
+#[derive(Clone, Copy)]
+struct Waiting {
+    wait: Wait,
+    /// The object's own flags, of which only `VISIBLE` counts.
+    own: Packed,
+}
 
 impl FlagColumn {
     /// For a new object, whose row may be a new last one.
@@ -68,11 +106,13 @@ impl FlagColumn {
     #[inline]
     pub fn remove(&mut self, row: Row) {
         self.stale.remove(row);
+        self.waiting.remove(row);
     }
 
     pub fn rearrange(&mut self, moves: &Moves) {
         moves.apply(&mut self.packed, || Packed::UNSET);
         self.stale.rearrange(moves);
+        self.waiting.rearrange(moves);
     }
 
     /// For an object whose edges have changed.
@@ -87,8 +127,40 @@ impl FlagColumn {
         self.stale.known.forget(row);
     }
 
-    pub fn own(&self, row: Row) -> OwnFlags {
+    #[inline]
+    pub fn wait(&self, row: Row) -> Option<Wait> {
+        Some(self.waiting.get(row)?.wait)
+    }
+
+    /// Hides an object while it waits, and leaves its own flags as they are.
+    #[inline(always)]
+    pub fn set_wait(&mut self, row: Row, wait: Option<Wait>) {
+        if self.wait(row) != wait {
+            self.change_wait(row, wait);
+        }
+    }
+
+    #[cold]
+    fn change_wait(&mut self, row: Row, wait: Option<Wait>) {
+        let own = self.as_written(row);
+        self.waiting.remove(row);
+        self.packed[row] = own;
+        if let Some(wait) = wait {
+            self.waiting.insert(row, Waiting { wait, own });
+            self.packed[row] = own.setting(Flags::VISIBLE, Some(Flags::empty()));
+        }
+        self.stale.mark(row);
+    }
+
+    fn as_written(&self, row: Row) -> Packed {
         let packed = self.packed[row];
+        self.waiting
+            .get(row)
+            .map_or(packed, |waiting| packed.as_visible_as(waiting.own))
+    }
+
+    pub fn own(&self, row: Row) -> OwnFlags {
+        let packed = self.as_written(row);
         OwnFlags {
             on: packed.own() & packed.values(),
             off: packed.own() - packed.values(),
@@ -96,14 +168,19 @@ impl FlagColumn {
     }
 
     /// Makes the flags in `mask` the object's own with these values, or with `None` gives them up.
-    /// Returns whether that made a difference.
+    /// Returns whether that may have made a difference.
     #[inline]
     pub fn set(&mut self, row: Row, mask: Flags, values: Option<Flags>) -> bool {
         let old = self.packed[row];
-        let new = match values {
-            Some(values) => Packed::new(overlay(old.values(), values, mask), old.own() | mask),
-            None => Packed::new(old.values(), old.own() - mask),
-        };
+        let mut new = old.setting(mask, values);
+        if let Some(waiting) = self.waiting.get_mut(row) {
+            std::hint::cold_path();
+            waiting.own = waiting.own.setting(mask, values);
+            new = new.as_visible_as(old);
+            self.packed[row] = new;
+            self.stale.mark(row);
+            return true;
+        }
         if new != old {
             self.packed[row] = new;
             self.stale.mark(row);

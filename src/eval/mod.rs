@@ -38,12 +38,16 @@ mod transforms;
 mod update;
 mod window;
 mod writes;
+#[cfg(feature = "serde")]
+mod written;
 
+#[cfg(feature = "serde")]
+pub(crate) use attribute::Epoch;
 pub(crate) use attribute::{Column, Stamp};
 pub(crate) use attributes::{AnyValue, Attributes};
 pub(crate) use between::Lease;
 pub(crate) use easing::Easing;
-pub(crate) use flags::FlagColumn;
+pub(crate) use flags::{FlagColumn, Wait};
 pub(crate) use moment::When;
 pub(crate) use record::Record;
 pub(crate) use transforms::Transforms;

@@ -131,9 +131,9 @@ impl Transforms {
     }
 
     #[cfg(feature = "serde")]
-    pub fn count_as_spawned(&mut self, row: Row) {
+    pub fn set_spawned(&mut self, row: Row, is_spawned: bool) {
         if let Some(past) = self.past_mut() {
-            past.start(row);
+            past.spawned.set(row, is_spawned);
         }
     }
 
@@ -192,7 +192,9 @@ impl Transforms {
             past.locals.copy_chosen(&self.locals, index * 64, rows);
         }
         for row in past.posed.iter() {
-            self.poses.of_owner(row).tick();
+            if self.poses.owners().contains(row) {
+                self.poses.of_owner(row).tick();
+            }
         }
         past.seconds = seconds;
         past.weights.clear();

@@ -43,7 +43,7 @@ impl Anchors<'_> {
         if self.graph.operation(row).is_general()
             && let Some(full) = self.graph.full_binder(row)
         {
-            return self.place_in_full(row, full);
+            return self.of_binder(full).place_in_full(row, full);
         }
         Placed {
             world: self.place_short(None, row),
@@ -107,10 +107,9 @@ impl Anchors<'_> {
 
     #[inline(always)]
     fn aimed(&self, row: Row, full: &FullBinder, aim: &Aim, unaimed: Matrix) -> Matrix {
-        let owner = self.graph.ids.row(aim.target.object);
         let sight = Sight {
             axis: full.aim_axis.into(),
-            target: Affine::from(self.at(owner, aim.target.bone_index())).translation,
+            target: Affine::from(self.locate(&aim.target)).translation,
             roll: aim.up.into(),
         };
         let axes = |anchors: &Anchors| {
@@ -133,7 +132,7 @@ impl Anchors<'_> {
         match placing {
             Placing::Short(Row::NONE, _) => Matrix::IDENTITY,
             Placing::Short(source, operation) => self.short_frame(*source, *operation),
-            Placing::Full(full) => self.frame(full).unwrap_or(Matrix::IDENTITY),
+            Placing::Full(full) => self.of_binder(full).frame(full).unwrap_or(Matrix::IDENTITY),
         }
     }
 
@@ -172,7 +171,7 @@ impl Anchors<'_> {
     #[inline(always)]
     fn followed(&self, anchor: &Anchor, follow: Follow) -> Matrix {
         let (row, bone) = (self.graph.ids.row(anchor.object), anchor.bone_index());
-        self.taking(follow, row, bone, |anchors| anchors.at(row, bone))
+        self.taking(follow, row, bone, |anchors| anchors.locate(anchor))
     }
 
     /// What `follow` takes of the transform of an object or of one of its bones, which `locate` gives.

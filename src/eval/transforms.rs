@@ -16,6 +16,7 @@ use crate::graph::{Flow, Graph, Placing};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::Pose;
+use crate::skeleton::stand_in::StandIn;
 use crate::store::{Locals, Moves, Row, RowSet, SlotSet, clone_by_field};
 use crate::values::binder::{Base, Follow};
 use crate::values::blend::{BlendSource, Presence};
@@ -112,6 +113,7 @@ impl Transforms {
             time: self.time.as_deref(),
             moment: None,
             between: None,
+            stand_ins: &[],
         }
     }
 
@@ -297,9 +299,9 @@ impl Transforms {
     pub fn keep_sources_in_place(
         &self,
         graph: &Graph,
+        (follow, stand_ins): (Follow, &[StandIn]),
         old: &[BlendSource],
         new: &mut [BlendSource],
-        follow: Follow,
     ) {
         /// Axes this short take up no room, and still tell the rotation of a source that is flat.
         const TRACE: f32 = 1e-12;
@@ -308,7 +310,10 @@ impl Transforms {
             graph,
             here.map(|source| graph.ids.row(source.anchor.object)),
         );
-        let anchors = self.anchors(graph, Some(&memo));
+        let anchors = Anchors {
+            stand_ins,
+            ..self.anchors(graph, Some(&memo))
+        };
         let old_bearer = anchors.bearer(old, follow);
         let mut bearer = Matrix::from(anchors.bearer(new, follow));
         if bearer.inverse().is_none() {

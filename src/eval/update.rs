@@ -224,6 +224,7 @@ impl Update<'_> {
             time: self.time,
             moment: None,
             between: None,
+            stand_ins: &[],
         }
     }
 }

@@ -36,6 +36,12 @@ impl Transforms {
         if let Some(time) = &mut self.time {
             time.remove(row);
         }
+        self.remove_pose(row, id);
+    }
+
+    /// Nothing may read the object's bones any more.
+    #[inline]
+    pub fn remove_pose(&mut self, row: Row, id: ObjectId) {
         if self.poses.owners().contains(row) {
             self.poses.remove(row);
             self.posed.remove(row);

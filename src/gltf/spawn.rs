@@ -79,12 +79,42 @@ impl Model {
     /// despawned with it.
     ///
     /// A rigid leaf mesh that no clip moves is held by its parent's bone, so it can be re-bound with
-    /// its grip and at its size. Posing its own bone moves it too. Each part has its whole material
-    /// and its skin. A material on the model's object fills in what the file leaves open, such as
+    /// its grip and at its size. Posing its own bone moves it too. Each part has the name of its
+    /// node, its whole material and its skin. A material on the model's object fills in what the file leaves open, such as
     /// the shader.
     pub fn spawn(&self, scene: &mut Scene, transform: impl Into<AnyTransform>) -> Result<Instance> {
         check_limit("objects", MAX_OBJECTS, scene.len() + 1 + self.parts.count)?;
         let object = scene.spawn(transform)?;
+        self.spawn_into(scene, object)
+    }
+
+    /// As [`spawn`](Self::spawn), into an object that is there already. It keeps its id, its place
+    /// and what is bound to it, and binders that [wait](Binder::when_ready) for its bones get them.
+    ///
+    /// If it holds a model, that is swapped for this one: the old parts are despawned, but for those
+    /// that were given a binder of the game's own. Fails as [`Scene::set_skeleton`] does.
+    pub fn spawn_into(&self, scene: &mut Scene, object: ObjectId) -> Result<Instance> {
+        let is_part = |id: ObjectId| {
+            let row = scene.row(id);
+            let full = scene.graph.full_binder(row);
+            full.is_some_and(|full| full.binder.holds_part)
+                && scene.graph.tree.source(row) == Some(scene.row(object))
+        };
+        let old_parts: Vec<_> = scene
+            .dependents(object)?
+            .filter(|&id| is_part(id))
+            .collect();
+        check_limit(
+            "objects",
+            MAX_OBJECTS,
+            scene.len() - old_parts.len() + self.parts.count,
+        )?;
+        if !old_parts.is_empty() {
+            scene.rebound(object, &self.skeleton, |id| !is_part(id))?;
+        }
+        for part in old_parts {
+            scene.despawn(part)?;
+        }
         scene.set_skeleton(object, &self.skeleton)?;
         let mut instance = Instance {
             object,
@@ -103,6 +133,7 @@ impl Model {
             for (primitive, &material) in mesh.materials.iter().enumerate() {
                 let object = scene.spawn(Affine3A::from(local))?;
                 scene.bind(object, binder(model.object, node.mount), Place::KeepLocal)?;
+                scene.set_name(object, node.name.clone())?;
                 let handle = self.handles.primitive(mesh.first + primitive);
                 scene.set_drawable(object, Drawable::new(handle))?;
                 scene.set_attribute(object, self.materials.get(material, self.handles))?;
@@ -134,9 +165,10 @@ fn binder(model: ObjectId, mount: Mount) -> Binder {
         object: model,
         bone: mount.holder.map(BoneRef::Index),
     };
-    let binder = Binder::to(anchor)
+    let mut binder = Binder::to(anchor)
         .also(Channels::of::<Material>())
         .despawn_with_source();
+    binder.holds_part = true;
     match mount.moved_by {
         Some(bone) => binder.moved_by(bone),
         None => binder,

@@ -8,9 +8,10 @@ use super::{ExtraEdges, Flow, Graph, Operation, sources_first};
 use crate::math::limit::Limit;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::{Fit, SharedBone};
+use crate::skeleton::stand_in::{Home, StandIn};
 use crate::store::{Ids, Row, RowSet};
 use crate::values::attribute::AttributeKey;
-use crate::values::binder::{Base, Binder, Follow};
+use crate::values::binder::{Base, Binder, Follow, Place};
 use crate::values::blend::{self, BlendSource};
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::{ChannelBinder, Channels};
@@ -18,7 +19,7 @@ use crate::values::channels::{ChannelBinder, Channels};
 /// A binder that its [`Operation`] does not say all of, with what follows from it and the skeletons.
 #[derive(Clone)]
 pub(crate) struct FullBinder {
-    /// Its anchors are alive, and give bones by index.
+    /// Its anchors are alive, and give bones by index, but for those that it waits for.
     pub binder: Binder,
     /// If it aims: the object's axis that does.
     pub aim_axis: Vec3A,
@@ -27,9 +28,30 @@ pub(crate) struct FullBinder {
     pub grip: Option<usize>,
     /// The bone of [`Binder::moved_by`], and the way from there to the anchor at rest.
     pub moved_by: Option<(usize, Matrix)>,
-    /// If it shares a pose: where each of the object's bones stands, `fit` included.
+    /// If it shares a pose: where each of the object's bones stands, the fit included.
     pub shared: Box<[Option<SharedBone>]>,
+    pub stand_ins: Vec<StandIn>,
+    /// Whether it lacks something that the object cannot be shown without.
+    pub is_waiting: bool,
+    pub kept: Kept,
+}
+
+/// What a scene keeps with a binder, beside what the user wrote.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Kept {
     pub fit: Fit,
+    pub homes: Vec<Home>,
+    /// What is to be done when the binder stops waiting for the first time.
+    pub place: Option<Place>,
+}
+
+impl FullBinder {
+    /// The bone or socket that one of its anchors moves with.
+    #[inline]
+    pub fn bone_of(&self, anchor: &Anchor) -> Option<usize> {
+        let stand_in = || self.stand_ins.iter().find(|one| one.anchor == *anchor);
+        anchor.bone_index().or_else(|| Some(stand_in()?.bone))
+    }
 }
 
 /// A placing binder that has been checked, in the form in which it is stored.
@@ -199,7 +221,7 @@ impl Graph {
         let mut anchors = full.binder.base.pulling_anchors();
         anchors.any(|anchor| {
             self.ids.row(anchor.object) == source
-                && (is_moved_by_it() || wanted(anchor.bone_index()))
+                && (is_moved_by_it() || wanted(full.bone_of(anchor)))
         })
     }
 
@@ -225,7 +247,7 @@ impl Graph {
         let of_general = general.flatten().into_iter().flat_map(move |full| {
             let anchors = full.binder.anchors();
             let anchors = anchors.filter(move |anchor| self.ids.row(anchor.object) == source);
-            let bones = anchors.filter_map(Anchor::bone_index).map(Some);
+            let bones = anchors.filter_map(|anchor| full.bone_of(anchor)).map(Some);
             let moved_by = full.moved_by.map(|(bone, _)| Some(bone));
             let worn_on = full.binder.shares_pose.then_some(None);
             let of_main_source = moved_by.into_iter().chain(worn_on);

@@ -12,7 +12,7 @@ mod recipe;
 mod tree;
 mod walk;
 
-pub(crate) use binders::{FullBinder, Placing};
+pub(crate) use binders::{FullBinder, Kept, Placing};
 pub(crate) use extra::ExtraEdges;
 pub(crate) use operation::Operation;
 pub(crate) use recipe::Recipe;
@@ -77,6 +77,16 @@ impl Graph {
             self.lengthen();
         }
         (id, row)
+    }
+
+    /// As [`insert`](Self::insert), for an id whose slot is vacant.
+    #[cfg(feature = "serde")]
+    pub fn insert_as(&mut self, id: ObjectId) -> Row {
+        let row = self.ids.insert_as(id);
+        if row.index() == self.operations.len() {
+            self.lengthen();
+        }
+        row
     }
 
     #[inline]

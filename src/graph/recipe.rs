@@ -72,7 +72,7 @@ impl Recipe {
             },
             share: 0.0,
         };
-        if full.grip.is_some() || full.aim_limit.is_some() {
+        if full.grip.is_some() || full.aim_limit.is_some() || !full.stand_ins.is_empty() {
             return None;
         }
         let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {

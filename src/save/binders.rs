@@ -2,21 +2,28 @@
 
 use glam::Affine3A;
 
+use super::build::Assets;
 use super::describe::FOLLOWS;
 use super::format;
+use crate::graph::Kept;
 use crate::math::matrix::Matrix;
+use crate::math::transform::Transform;
 use crate::skeleton::Skeleton;
+use crate::skeleton::sharing::Fit;
+use crate::skeleton::stand_in::Home;
+use crate::values::id::ObjectId;
+use crate::values::limits::MAX_ANCHORS;
 
 use crate::values::aim::{Aim, AimLimit, Up};
-use crate::values::binder::{Base, Binder};
+use crate::values::binder::{Base, Binder, Place};
 use crate::values::blend::{BlendSource, Presence};
 use crate::values::bone::{Anchor, BoneRef};
-use crate::values::channels::Channels;
-use crate::values::error::{Error, Result, check_length};
+use crate::values::channels::{ChannelBinder, Channels};
+use crate::values::error::{Error, Result, check_length, check_limit};
 use crate::values::flags::Flags;
 
 /// None, or one for each bone of `skeleton`.
-pub(super) fn bone_offsets(
+pub(crate) fn bone_offsets(
     found: &[Option<Affine3A>],
     skeleton: Option<&Skeleton>,
     what: &'static str,
@@ -34,8 +41,53 @@ pub(super) fn bone_offsets(
         .collect())
 }
 
+/// For an object that has the skeleton `own`. `map` gives the new id for a saved one.
+pub(crate) fn kept(
+    found: &format::Binder,
+    own: Option<&Skeleton>,
+    assets: &Assets,
+    map: impl Fn(ObjectId) -> Option<ObjectId>,
+) -> Result<Kept> {
+    let mut kept = Kept {
+        fit: Fit(bone_offsets(&found.fit, own, "bones in the fit")?),
+        ..Kept::default()
+    };
+    let Some(waiting) = &found.waiting else {
+        return Ok(kept);
+    };
+    kept.place = waiting.place.map(place).transpose()?;
+    check_limit("homes of one binder", MAX_ANCHORS, waiting.homes.len())?;
+    for home in &waiting.homes {
+        let (mut anchor, skeleton) = (anchor(&home.anchor), assets.skeleton(home.skeleton)?);
+        let index = skeleton.find(home.index.0)?;
+        if let Some(object) = map(anchor.object).filter(|_| anchor.is_named()) {
+            anchor.object = object;
+            let skeleton = skeleton.clone();
+            kept.homes.push(Home {
+                anchor,
+                skeleton,
+                index,
+            });
+        }
+    }
+    Ok(kept)
+}
+
+fn place(found: format::Place) -> Result<Place> {
+    Ok(match found {
+        format::Place::At(offset) if !Matrix::from(&Transform::from(offset)).is_finite() => {
+            return Err(Error::not_finite(None, "the place that it waits to take"));
+        }
+        format::Place::At(offset) => Place::At(offset.into()),
+        format::Place::Snap => Place::Snap,
+        format::Place::KeepLocal => Place::KeepLocal,
+        format::Place::KeepWorld => Place::KeepWorld,
+        format::Place::Hold => Place::Hold,
+    })
+}
+
 /// With the ids as they were saved.
-pub(super) fn binder(found: &format::Binder) -> Binder {
+pub(crate) fn binder(found: &format::Binder) -> Binder {
     let base = match &found.base {
         format::Base::World => Base::World,
         format::Base::Anchor(found) => Base::Anchor(anchor(found)),
@@ -57,6 +109,8 @@ pub(super) fn binder(found: &format::Binder) -> Binder {
         grip: found.grip.as_ref().map(bone_ref),
         easing_time: 0.0,
         half_life: found.half_life,
+        waits: found.waiting.is_some(),
+        holds_part: found.holds_part,
     }
 }
 
@@ -105,7 +159,16 @@ fn bone_ref(found: &format::BoneRef) -> BoneRef<'static> {
     }
 }
 
-pub(super) fn channels(found: &format::Channels) -> Channels {
+/// `source` is the new id of its source.
+pub(crate) fn channel_binder(found: &format::ChannelBinder, source: ObjectId) -> ChannelBinder {
+    ChannelBinder {
+        source,
+        channels: channels(&found.channels),
+        lasting: found.lasting,
+    }
+}
+
+pub(crate) fn channels(found: &format::Channels) -> Channels {
     let base = Channels::new(
         false,
         Flags::from_bits_retain(found.flags.0),

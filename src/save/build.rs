@@ -2,35 +2,42 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::binders::{binder, bone_offsets, channels};
+use super::binders::{binder, channel_binder, kept};
 use super::format::{self, Document};
-use super::time;
+use super::{time, values};
+use crate::eval::Wait;
 use crate::graph::sources_first;
-use crate::math::local::{AnyTransform, Local};
-use crate::math::matrix::Matrix;
-use crate::math::transform::Transform;
+
 use crate::scene::Scene;
-use crate::skeleton::sharing::Fit;
-use crate::skeleton::{Pose, Posture, Skeleton, Skin};
+use crate::skeleton::{Pose, Skeleton, Skin};
 use crate::store::Ids;
 use crate::values::binder::Binder;
-use crate::values::channels::ChannelBinder;
-use crate::values::drawable::Drawable;
-use crate::values::error::{Error, Result, check_length, check_limit};
-use crate::values::flags::Flags;
+
+use crate::values::error::{Error, Result, check_limit};
+
 use crate::values::id::{ObjectId, Slot};
 use crate::values::json::Whole;
 use crate::values::limits::MAX_OBJECTS;
 
 /// What a document's objects share, by the indices that they give.
 #[derive(Default)]
-pub(super) struct Assets {
+pub(crate) struct Assets {
     pub skeletons: Vec<Skeleton>,
     pub skins: Vec<Skin>,
 }
 
+impl Assets {
+    pub fn skeleton(&self, index: Whole<usize>) -> Result<&Skeleton> {
+        asset(&self.skeletons, "skeleton", index)
+    }
+
+    pub fn skin(&self, index: Whole<usize>) -> Result<&Skin> {
+        asset(&self.skins, "skin", index)
+    }
+}
+
 /// What becomes of the ids in a document.
-pub(super) struct Mapping {
+pub(crate) struct Mapping {
     /// For each of its objects, in order.
     pub ids: Vec<ObjectId>,
     /// From a saved id to its place in the document and in `ids`.
@@ -120,8 +127,7 @@ impl Document {
         if let Some(seconds) = self.step {
             scene.resume_step(seconds).map_err(Error::file)?;
             for object in &self.objects {
-                let restored = time::restore_past(&mut scene, object.id.0, object.past.as_deref());
-                restored.map_err(|error| object.explain(error))?;
+                time::restore_past(&mut scene, object).map_err(|error| object.explain(error))?;
             }
         }
         Ok(scene)
@@ -130,17 +136,12 @@ impl Document {
     pub fn build_assets(&self) -> Result<Assets> {
         let mut assets = Assets::default();
         for (index, found) in self.skeletons.iter().enumerate() {
-            let built = skeleton(found)
+            let built = values::skeleton(found)
                 .map_err(|error| Error::file(format!("skeletons[{index}]: {error}")))?;
             assets.skeletons.push(built);
         }
         for (index, found) in self.skins.iter().enumerate() {
-            let joints = found
-                .joints
-                .iter()
-                .map(|&(Whole(bone), inverse)| (bone, inverse));
-            let built = asset(&assets.skeletons, "skeleton", found.skeleton)
-                .and_then(|skeleton| Skin::new(skeleton, joints));
+            let built = values::skin(found, &assets);
             assets
                 .skins
                 .push(built.map_err(|error| Error::file(format!("skins[{index}]: {error}")))?);
@@ -172,7 +173,8 @@ impl Document {
     /// Fills in the mapping's objects, which are blank.
     pub fn build(&self, scene: &mut Scene, assets: &Assets, mapping: &Mapping) -> Result<()> {
         let in_file = |place: Slot, mut error: Error| {
-            if let Error::Cycle { path } | Error::GroupCycle { path } = &mut error {
+            if let Error::Cycle { path, names } | Error::GroupCycle { path, names } = &mut error {
+                *names = Default::default();
                 let saved: FxHashMap<_, _> = mapping.ids.iter().zip(&self.objects).collect();
                 path.iter_mut().for_each(|id| *id = saved[&*id].id.0);
             }
@@ -188,7 +190,7 @@ impl Document {
         for place in sources_first(all(), |place| {
             self.objects[place].sources().filter_map(place_of)
         }) {
-            edges(scene, mapping, &self.objects[place], place)
+            edges(scene, assets, mapping, &self.objects[place], place)
                 .map_err(|error| in_file(place, error))?;
         }
         // The same goes for groups. Drawables are fastest to list in the order of creation.
@@ -250,31 +252,6 @@ fn asset<'a, T>(list: &'a [T], kind: &str, Whole(index): Whole<usize>) -> Result
         .ok_or_else(|| Error::file(format!("there is no {kind} {index}")))
 }
 
-fn skeleton(found: &format::Skeleton) -> Result<Skeleton> {
-    let own = |bone: &format::Bone| Transform {
-        translation: bone.translation,
-        rotation: bone.rotation,
-        scale: bone.scale,
-    };
-    let mut builder = Skeleton::builder();
-    for bone in &found.bones {
-        builder = builder.bone_by_index(&bone.name, bone.parent.map(|parent| parent.0), own(bone));
-    }
-    for socket in &found.sockets {
-        let bone = socket
-            .parent
-            .ok_or_else(|| Error::file(format!("socket {:?} has no parent", socket.name)))?;
-        builder = builder.socket(&socket.name, bone.0, own(socket));
-    }
-    for (alias, bone) in &found.aliases {
-        builder = builder.alias(alias, bone.0);
-    }
-    if let Some(front) = found.front {
-        builder = builder.front(front);
-    }
-    builder.build()
-}
-
 fn own_values(
     scene: &mut Scene,
     assets: &Assets,
@@ -282,67 +259,37 @@ fn own_values(
     id: ObjectId,
 ) -> Result<()> {
     scene.set_local(id, object.local)?;
-    if object.on.0 & object.off.0 != 0 {
-        return Err(Error::file("a flag is both on and off"));
-    }
-    scene.set_flags(id, Flags::from_bits_retain(object.on.0), true)?;
-    scene.set_flags(id, Flags::from_bits_retain(object.off.0), false)?;
+    let flags = values::flags(object.on, object.off)?;
+    scene.set_flags(id, flags.on, true)?;
+    scene.set_flags(id, flags.off, false)?;
     for value in &object.attributes.0 {
-        if !value.is_acceptable() {
-            return Err(Error::BadAttribute {
-                object: object.id.0,
-                attribute: value.key().type_name,
-            });
-        }
+        values::check_attribute(object.id.0, value)?;
         value.set_on(&mut scene.attributes, scene.graph.ids.row(id));
     }
     if let Some(found) = &object.pose {
-        let skeleton = asset(&assets.skeletons, "skeleton", found.skeleton)?;
+        let skeleton = assets.skeleton(found.skeleton)?;
         scene.transforms.set_pose(
             &scene.graph,
             scene.graph.ids.row(id),
-            &Pose::new(skeleton, posture(&found.bones, skeleton)?),
+            &Pose::new(skeleton, values::posture(&found.bones, skeleton)?),
         );
     }
+    if let Some(name) = &object.name {
+        scene.set_name(id, name.as_str())?;
+    }
     if let Some(skin) = object.skin {
-        scene.set_skin(id, Some(asset(&assets.skins, "skin", skin)?))?;
+        scene.set_skin(id, Some(assets.skin(skin)?))?;
     }
     Ok(())
 }
 
-pub(super) fn posture(bones: &[format::PosedBone], skeleton: &Skeleton) -> Result<Posture> {
-    check_length("bones in the pose", skeleton.bone_count(), bones.len())?;
-    let mut pose = Posture::default();
-    for (bone, posed) in bones.iter().enumerate() {
-        let mut local = Local::from(AnyTransform::from(posed.local));
-        let rotation = posed
-            .rotation
-            .map(|rotation| Matrix::from(&Transform::from_rotation(rotation)));
-        if !local.matrix.is_finite() || rotation.is_some_and(|rotation| !rotation.is_finite()) {
-            return Err(Error::not_finite(None, format!("bone {bone}")));
-        }
-        if posed.model_space
-            && skeleton
-                .parent(bone)
-                .is_some_and(|parent| !bones[parent].model_space)
-        {
-            return Err(Error::file(format!(
-                "bone {bone} is in model space, and its parent is not"
-            )));
-        }
-        if let Some(rotation) = rotation {
-            local = Local::flat(local.matrix, rotation.axes());
-        }
-        pose.locals.push(local);
-    }
-    if bones.iter().any(|posed| posed.model_space) {
-        pose.in_model_space
-            .extend(bones.iter().map(|posed| posed.model_space));
-    }
-    Ok(pose)
-}
-
-fn edges(scene: &mut Scene, mapping: &Mapping, object: &format::Object, place: Slot) -> Result<()> {
+fn edges(
+    scene: &mut Scene,
+    assets: &Assets,
+    mapping: &Mapping,
+    object: &format::Object,
+    place: Slot,
+) -> Result<()> {
     let id = mapping.ids[place];
     if let Some(found) = &object.binder {
         let mapped = match mapping.binders.get(&place) {
@@ -350,25 +297,22 @@ fn edges(scene: &mut Scene, mapping: &Mapping, object: &format::Object, place: S
             None => mapping.binder(binder(found))?,
         };
         let skeleton = scene.skeleton_of(scene.row(id));
-        let fit = Fit(bone_offsets(&found.fit, skeleton, "bones in the fit")?);
+        let kept = kept(found, skeleton, assets, |saved| mapping.get(saved).ok()?)?;
         if let Some(mapped) = mapped {
-            scene.bind_saved(id, mapped, &fit)?;
+            scene.bind_saved(id, mapped, &kept)?;
             if let Some(easing) = &object.easing {
-                time::restore_easing(scene, id, easing)?;
+                let easing = time::checked_easing(easing, scene.skeleton_of(scene.row(id)))?;
+                time::set_easing(scene, id, Some(easing));
             }
         }
     }
     for found in &object.channel_binders {
         if let Some(source) = mapping.get(found.source.0)? {
-            scene.add_channel_binder(
-                id,
-                ChannelBinder {
-                    source,
-                    channels: channels(&found.channels),
-                    lasting: found.lasting,
-                },
-            )?;
+            scene.add_channel_binder(id, channel_binder(found, source))?;
         }
+    }
+    if object.awaits_source && object.binder.is_none() {
+        scene.flags.set_wait(scene.row(id), Some(Wait::Source));
     }
     Ok(())
 }
@@ -387,14 +331,5 @@ fn drawable(
         .map(|leader| mapping.get(leader))
         .transpose()?
         .flatten();
-    scene.set_drawable(
-        id,
-        Drawable {
-            mesh: found.mesh,
-            layer: found.layer.0,
-            order: found.order.0,
-            group,
-            rect: found.rect,
-        },
-    )
+    scene.set_drawable(id, values::drawable(found, group))
 }

@@ -10,21 +10,24 @@ use super::retired::Retired;
 use super::spelling::Id;
 use super::time;
 use super::version::Version;
-use crate::skeleton::sharing::Fit;
+use crate::eval::Wait;
+use crate::graph::Kept;
+use crate::skeleton::stand_in::Home;
 use crate::values::aim::{Aim, AimLimit, Up};
 use crate::values::blend::BlendSource;
 
 use crate::math::transform::Transform;
 use crate::scene::Scene;
 use crate::skeleton::{Pose, Posture, Skeleton, Skin};
-use crate::values::binder::{Base, Binder, Follow};
+use crate::store::Row;
+use crate::values::binder::{Base, Binder, Follow, Place};
 use crate::values::bone::{Anchor, BoneRef};
-use crate::values::channels::Channels;
+use crate::values::channels::{ChannelBinder, Channels};
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
 
 /// Each way to follow, and its saved form, in the order that the format declares them.
-pub(super) const FOLLOWS: [(Follow, format::Follow); 7] = [
+pub(crate) const FOLLOWS: [(Follow, format::Follow); 7] = [
     (Follow::Whole, format::Follow::Whole),
     (Follow::Rigid, format::Follow::Rigid),
     (Follow::OwnerScale, format::Follow::OwnerScale),
@@ -45,7 +48,7 @@ impl Document {
 
     /// `ids` are alive and distinct. `outside` is left to the caller. Also returns the assets described.
     pub fn of_objects(scene: &Scene, mut ids: Vec<ObjectId>) -> (Self, Assets) {
-        ids.sort_unstable_by_key(|&id| scene.graph.ids.created(scene.row(id)));
+        ids.sort_unstable_by_key(|&id| (scene.graph.ids.created(scene.row(id)), id.slot()));
         let mut numbers = Numbers::default();
         let objects = ids
             .into_iter()
@@ -66,14 +69,14 @@ impl Document {
 
 /// Gives each skeleton and skin an index, so that it is saved once.
 #[derive(Default)]
-struct Numbers {
-    assets: Assets,
-    described_skins: Vec<format::Skin>,
+pub(crate) struct Numbers {
+    pub assets: Assets,
+    pub described_skins: Vec<format::Skin>,
     by_address: FxHashMap<usize, usize>,
 }
 
 impl Numbers {
-    fn of_skeleton(&mut self, skeleton: &Skeleton) -> Whole<usize> {
+    pub fn of_skeleton(&mut self, skeleton: &Skeleton) -> Whole<usize> {
         let skeletons = &mut self.assets.skeletons;
         Whole(
             *self
@@ -86,7 +89,7 @@ impl Numbers {
         )
     }
 
-    fn of_skin(&mut self, skin: &Skin) -> Whole<usize> {
+    pub fn of_skin(&mut self, skin: &Skin) -> Whole<usize> {
         let skeleton = self.of_skeleton(skin.skeleton());
         Whole(*self.by_address.entry(skin.address()).or_insert_with(|| {
             let joints = skin.bones().iter().zip(skin.inverse_binds());
@@ -101,49 +104,62 @@ impl Numbers {
 }
 
 fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object {
-    let (row, flags) = (scene.row(id), scene.flags.own(scene.row(id)));
-    let lent = scene.graph.channel_binders(row).iter();
+    let row = scene.row(id);
+    let flags = scene.flags.own(row);
+    let posed = scene.transforms.pose(row);
     format::Object {
         id: Id(id),
         local: scene.transforms.local(row).into(),
         on: Whole(flags.on.bits()),
         off: Whole(flags.off.bits()),
-        binder: scene
-            .binder(id)
-            .ok()
-            .flatten()
-            .map(|found| binder(found, scene.fit_of(row)).into()),
-        channel_binders: lent
-            .map(|lent| format::ChannelBinder {
-                source: Id(lent.source),
-                channels: channels(&lent.channels),
-                lasting: lent.lasting,
-            })
-            .collect(),
-        pose: scene
-            .transforms
-            .pose(row)
-            .map(|found| pose(found, numbers.of_skeleton(&found.skeleton)).into()),
+        binder: placing_binder(scene, id, numbers),
+        channel_binders: channel_binders(scene, row),
+        pose: posed.map(|found| pose(found, numbers.of_skeleton(&found.skeleton)).into()),
         attributes: Values(scene.attributes.values(None, row, |_| true)),
-        drawable: scene.drawable(id).ok().flatten().map(|found| {
-            let (layer, order, group) =
-                (Whole(found.layer), Whole(found.order), found.group.map(Id));
-            format::Drawable {
-                mesh: found.mesh,
-                layer,
-                order,
-                group,
-                rect: found.rect,
-            }
-            .into()
-        }),
+        drawable: drawable(scene, row),
         skin: scene.skins.get(row).map(|skin| numbers.of_skin(skin)),
         easing: time::easing(scene, row),
         past: time::past(scene, row),
+        name: scene.names.get(row).map(|name| name.to_string()),
+        awaits_source: scene.flags.wait(row) == Some(Wait::Source),
     }
 }
 
-fn skeleton(skeleton: &Skeleton) -> format::Skeleton {
+pub(crate) fn placing_binder(
+    scene: &Scene,
+    id: ObjectId,
+    numbers: &mut Numbers,
+) -> Option<Box<format::Binder>> {
+    let found = scene.binder(id).ok()??;
+    Some(binder(found, scene.kept(scene.row(id)), numbers).into())
+}
+
+pub(crate) fn channel_binders(scene: &Scene, row: Row) -> Vec<format::ChannelBinder> {
+    let described = |lent: &ChannelBinder| format::ChannelBinder {
+        source: Id(lent.source),
+        channels: channels(&lent.channels),
+        lasting: lent.lasting,
+    };
+    scene
+        .graph
+        .channel_binders(row)
+        .iter()
+        .map(described)
+        .collect()
+}
+
+pub(crate) fn drawable(scene: &Scene, row: Row) -> Option<Box<format::Drawable>> {
+    let found = scene.drawables.get(row)?;
+    Some(Box::new(format::Drawable {
+        mesh: found.mesh,
+        layer: Whole(found.layer),
+        order: Whole(found.order),
+        group: found.group.map(Id),
+        rect: found.rect,
+    }))
+}
+
+pub(crate) fn skeleton(skeleton: &Skeleton) -> format::Skeleton {
     let mut bones: Vec<_> = (skeleton.names().iter().enumerate())
         .map(|(index, name)| {
             let own = skeleton
@@ -181,16 +197,21 @@ fn pose(pose: &Pose, skeleton: Whole<usize>) -> format::Pose {
     }
 }
 
-pub(super) fn posture(posture: &Posture) -> Vec<format::PosedBone> {
-    let posed = |bone| format::PosedBone {
+pub(crate) fn posture(posture: &Posture) -> Vec<format::PosedBone> {
+    (0..posture.locals.len())
+        .map(|bone| posed_bone(posture, bone))
+        .collect()
+}
+
+pub(crate) fn posed_bone(posture: &Posture, bone: usize) -> format::PosedBone {
+    format::PosedBone {
         local: posture.locals.get(bone).into(),
         model_space: posture.is_in_model_space(bone),
         rotation: None,
-    };
-    (0..posture.locals.len()).map(posed).collect()
+    }
 }
 
-fn binder(binder: Binder, fit: Fit) -> format::Binder {
+fn binder(binder: Binder, kept: Kept, numbers: &mut Numbers) -> format::Binder {
     let base = match binder.base {
         Base::World => format::Base::World,
         Base::Anchor(found) => format::Base::Anchor(anchor(found)),
@@ -211,13 +232,36 @@ fn binder(binder: Binder, fit: Fit) -> format::Binder {
         despawns_with_source: binder.despawns_with_source,
         shares_pose: binder.shares_pose,
         moved_by: binder.moved_by.map(bone_ref),
-        fit: fit
+        fit: kept
+            .fit
             .0
             .into_iter()
             .map(|offset| offset.map(Into::into))
             .collect(),
         grip: binder.grip.map(bone_ref),
         half_life: binder.half_life,
+        holds_part: binder.holds_part,
+        waiting: binder
+            .waits
+            .then(|| waiting(kept.place, kept.homes, numbers).into()),
+    }
+}
+
+fn waiting(place: Option<Place>, homes: Vec<Home>, numbers: &mut Numbers) -> format::Waiting {
+    let home = |home: Home| format::Home {
+        anchor: anchor(home.anchor),
+        skeleton: numbers.of_skeleton(&home.skeleton),
+        index: Whole(home.index),
+    };
+    format::Waiting {
+        place: place.map(|place| match place {
+            Place::Snap => format::Place::Snap,
+            Place::At(offset) => format::Place::At(offset.into()),
+            Place::KeepLocal => format::Place::KeepLocal,
+            Place::KeepWorld => format::Place::KeepWorld,
+            Place::Hold => format::Place::Hold,
+        }),
+        homes: homes.into_iter().map(home).collect(),
     }
 }
 
@@ -272,7 +316,7 @@ fn bone_ref(bone: BoneRef) -> format::BoneRef {
     }
 }
 
-pub(super) fn channels(channels: &Channels) -> format::Channels {
+pub(crate) fn channels(channels: &Channels) -> format::Channels {
     let listed = |held| {
         channels
             .exceptions

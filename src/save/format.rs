@@ -8,21 +8,21 @@ use serde::{Deserialize, Serialize};
 
 use super::registry::{AttributeName, Rule, Values};
 use super::retired::Retired;
-use super::spelling::{Id, Local};
+use super::spelling::{Id, Local, Parts};
 use super::version::{Version, in_version_1, since_version_2, was_in_version_1};
 use crate::values::json::Whole;
 use crate::values::material::Handle;
 use crate::values::rect::Rect;
 
 #[derive(Deserialize)]
-pub(super) struct Header {
+pub(crate) struct Header {
     pub bindery: Whole<u32>,
 }
 
 /// As it stands in the file. [`Document::read`] also migrates it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Document {
+pub(crate) struct Document {
     pub bindery: Version,
     #[serde(default)]
     pub skeletons: Vec<Skeleton>,
@@ -41,9 +41,9 @@ pub(super) struct Document {
     pub step: Option<f32>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Skeleton {
+pub(crate) struct Skeleton {
     pub bones: Vec<Bone>,
     #[serde(default)]
     pub sockets: Vec<Bone>,
@@ -54,17 +54,17 @@ pub(super) struct Skeleton {
     pub front: Option<Vec3>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Skin {
+pub(crate) struct Skin {
     pub skeleton: Whole<usize>,
     /// Each one's bone and inverse bind matrix.
     pub joints: Vec<(Whole<usize>, Affine3A)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Bone {
+pub(crate) struct Bone {
     pub name: String,
     pub parent: Option<Whole<usize>>,
     pub translation: Vec3,
@@ -72,9 +72,9 @@ pub(super) struct Bone {
     pub scale: Vec3,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Object {
+pub(crate) struct Object {
     pub id: Id,
     #[serde(deserialize_with = "was_in_version_1::<Affine3A, _, _>")]
     pub local: Local,
@@ -96,12 +96,17 @@ pub(super) struct Object {
     /// `None` if the step began with the object as it is.
     #[serde(default, deserialize_with = "since_version_2")]
     pub past: Option<Box<Past>>,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub name: Option<String>,
+    /// Whether a replica hides it until one of its sources arrives.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub awaits_source: bool,
 }
 
 /// The object's `local` is the goal.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Easing {
+pub(crate) struct Easing {
     pub start: Local,
     pub duration: f32,
     pub elapsed: f64,
@@ -112,9 +117,9 @@ pub(super) struct Easing {
 }
 
 /// How an object was when the step began, where that differs.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Past {
+pub(crate) struct Past {
     pub spawned: bool,
     pub local: Earlier<Local>,
     pub pose: Earlier<Vec<PosedBone>>,
@@ -124,9 +129,9 @@ pub(super) struct Past {
     pub trail: Option<Affine3A>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Earlier<T> {
+pub(crate) enum Earlier<T> {
     /// As it is now, until it is written.
     #[default]
     Same,
@@ -135,16 +140,16 @@ pub(super) enum Earlier<T> {
     Was(T),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Pose {
+pub(crate) struct Pose {
     pub skeleton: Whole<usize>,
     pub bones: Vec<PosedBone>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct PosedBone {
+pub(crate) struct PosedBone {
     #[serde(alias = "matrix")]
     #[serde(deserialize_with = "was_in_version_1::<Affine3A, _, _>")]
     pub local: Local,
@@ -155,9 +160,9 @@ pub(super) struct PosedBone {
     pub rotation: Option<Quat>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Binder {
+pub(crate) struct Binder {
     pub base: Base,
     #[serde(default)]
     pub follow: Follow,
@@ -177,11 +182,43 @@ pub(super) struct Binder {
     pub grip: Option<BoneRef>,
     #[serde(default, deserialize_with = "since_version_2")]
     pub half_life: f32,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub holds_part: bool,
+    /// `None` unless it may wait.
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub waiting: Option<Box<Waiting>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Waiting {
+    /// What is due when its bones come.
+    pub place: Option<Place>,
+    pub homes: Vec<Home>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Place {
+    Snap,
+    At(Parts),
+    KeepLocal,
+    KeepWorld,
+    Hold,
+}
+
+/// Where the bone that an anchor names was last seen.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Home {
+    pub anchor: Anchor,
+    pub skeleton: Whole<usize>,
+    pub index: Whole<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Base {
+pub(crate) enum Base {
     World,
     Anchor(Anchor),
     Blend(Vec<BlendSource>),
@@ -190,7 +227,7 @@ pub(super) enum Base {
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Follow {
+pub(crate) enum Follow {
     Whole,
     Rigid,
     OwnerScale,
@@ -201,23 +238,23 @@ pub(super) enum Follow {
     RigidWithMirror,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Anchor {
+pub(crate) struct Anchor {
     pub object: Id,
     pub bone: Option<BoneRef>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum BoneRef {
+pub(crate) enum BoneRef {
     Index(Whole<usize>),
     Name(String),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct BlendSource {
+pub(crate) struct BlendSource {
     /// `None` if it is gone.
     #[serde(deserialize_with = "was_in_version_1::<Anchor, _, _>")]
     pub anchor: Option<Anchor>,
@@ -227,9 +264,9 @@ pub(super) struct BlendSource {
     pub bears: f32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Aim {
+pub(crate) struct Aim {
     pub target: Anchor,
     #[serde(default)]
     #[serde(deserialize_with = "was_in_version_1::<Vec3, _, _>")]
@@ -244,32 +281,32 @@ pub(super) struct Aim {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum AimLimit {
+pub(crate) enum AimLimit {
     Hinge { axis: Vec3, least: f32, most: f32 },
     Cone { angle: f32 },
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Channels {
+pub(crate) struct Channels {
     pub flags: Whole<u32>,
     pub default_attributes: bool,
     pub with: Vec<AttributeName>,
     pub without: Vec<AttributeName>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ChannelBinder {
+pub(crate) struct ChannelBinder {
     pub source: Id,
     pub channels: Channels,
     #[serde(default)]
     pub lasting: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Drawable {
+pub(crate) struct Drawable {
     pub mesh: Handle,
     #[serde(default)]
     pub layer: Whole<i16>,

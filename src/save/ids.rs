@@ -38,7 +38,7 @@ impl<'de> Deserialize<'de> for ObjectId {
 }
 
 /// A copy of `value` with each id that it holds mapped, or `None` if it holds none.
-pub(super) fn with_mapped_ids<V: Erased>(
+pub(crate) fn with_mapped_ids<V: Erased>(
     registry: &Registry<V>,
     value: &V,
     mut map: impl FnMut(ObjectId) -> ObjectId,
@@ -48,7 +48,7 @@ pub(super) fn with_mapped_ids<V: Erased>(
     }
     let entry = registry.of_value(value).map_err(|error| {
         Error::file(format!(
-            "a prefab must map the ids in its values, but {error}, or say that it holds none"
+            "a prefab or a replica must map the ids in its values, but {error}, or say that it holds none"
         ))
     })?;
     let saved = Embedded::new(&entry, value).map_err(Error::file)?;

@@ -1,18 +1,19 @@
 //! Saving and loading scenes, and prefabs. Both are one [`Document`].
 
-mod binders;
-mod build;
-mod describe;
+pub(crate) mod binders;
+pub(crate) mod build;
+pub(crate) mod describe;
 mod embedding;
-mod format;
-mod ids;
+pub(crate) mod format;
+pub(crate) mod ids;
 mod migrate;
 mod prefab;
-mod registry;
-mod retired;
-mod spelling;
-mod time;
-mod version;
+pub(crate) mod registry;
+pub(crate) mod retired;
+pub(crate) mod spelling;
+pub(crate) mod time;
+pub(crate) mod values;
+pub(crate) mod version;
 
 pub use prefab::{Added, Cut, Prefab};
 pub use registry::{register_attribute, register_binder};

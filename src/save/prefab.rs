@@ -13,11 +13,12 @@ use super::format::{self, Document};
 use super::ids::with_mapped_ids;
 use super::registry::{ATTRIBUTES, RULES};
 use super::spelling::Id;
+use super::values::check_attribute;
 use crate::eval::AnyValue;
 use crate::math::transform::Transform;
 use crate::scene::{Scene, adapt_binder};
 use crate::values::binder::Base;
-use crate::values::error::{Error, Result, check_limit};
+use crate::values::error::{Result, check_limit};
 use crate::values::id::{ObjectId, Slot};
 use crate::values::limits::MAX_OBJECTS;
 
@@ -261,12 +262,7 @@ impl Plan {
             let Some(mapped) = with_mapped_ids(&ATTRIBUTES, value, &mut map)? else {
                 continue;
             };
-            if !mapped.is_acceptable() {
-                return Err(Error::BadAttribute {
-                    object: object.id.0,
-                    attribute: value.key().type_name,
-                });
-            }
+            check_attribute(object.id.0, &mapped)?;
             self.attributes.push((copy, mapped));
         }
         let is_custom = |found: &format::Binder| matches!(found.base, format::Base::Custom { .. });

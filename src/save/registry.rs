@@ -50,7 +50,7 @@ fn attribute<T: Attribute + Serialize + DeserializeOwned>(
     })
 }
 
-pub(super) static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
+pub(crate) static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::new(|| {
     let built_in = [
         attribute::<Material>("bindery.material"),
         attribute::<Tint>("bindery.tint"),
@@ -75,13 +75,13 @@ pub(super) static ATTRIBUTES: LazyLock<Registry<Arc<dyn AnyValue>>> = LazyLock::
     }
 });
 
-pub(super) static RULES: Registry<Arc<dyn CustomBinder>> = Registry {
+pub(crate) static RULES: Registry<Arc<dyn CustomBinder>> = Registry {
     kind: "binder",
     entries: RwLock::new(Vec::new()),
 };
 
 /// A shared value of any registered type.
-pub(super) trait Erased: Clone {
+pub(crate) trait Erased: Clone {
     fn as_any(&self) -> &dyn Any;
     fn type_name(&self) -> &'static str;
     fn is_valid(&self) -> bool;
@@ -127,7 +127,7 @@ impl Erased for Arc<dyn CustomBinder> {
 type Read<V> = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<V>;
 
 #[derive(Clone)]
-pub(super) struct Entry<V> {
+pub(crate) struct Entry<V> {
     name: &'static str,
     type_id: TypeId,
     type_name: &'static str,
@@ -176,7 +176,7 @@ impl<'de, V> DeserializeSeed<'de> for Entry<V> {
 /// Ends the name of a value that text holds as a string of RON.
 const AS_RON: &str = " as ron";
 
-pub(super) struct Registry<V> {
+pub(crate) struct Registry<V> {
     kind: &'static str,
     entries: RwLock<Vec<Entry<V>>>,
 }
@@ -307,8 +307,8 @@ impl<'de, V: Erased> Visitor<'de> for ValuesVisitor<'_, V> {
 }
 
 /// An object's own attributes.
-#[derive(Default)]
-pub(super) struct Values(pub Vec<Arc<dyn AnyValue>>);
+#[derive(Clone, Default)]
+pub(crate) struct Values(pub Vec<Arc<dyn AnyValue>>);
 
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -323,7 +323,8 @@ impl<'de> Deserialize<'de> for Values {
 }
 
 /// A custom binder's rule, as a map with one entry.
-pub(super) struct Rule(pub Arc<dyn CustomBinder>);
+#[derive(Clone)]
+pub(crate) struct Rule(pub Arc<dyn CustomBinder>);
 
 impl Serialize for Rule {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -342,7 +343,8 @@ impl<'de> Deserialize<'de> for Rule {
 }
 
 /// An attribute among a set of channels.
-pub(super) struct AttributeName(pub AttributeKey);
+#[derive(Clone)]
+pub(crate) struct AttributeName(pub AttributeKey);
 
 impl Serialize for AttributeName {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

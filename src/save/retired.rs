@@ -9,8 +9,8 @@ use crate::values::id::ObjectId;
 use crate::values::json::Whole;
 
 /// For each index that no object has, the last id that had it.
-#[derive(Default)]
-pub(super) struct Retired(pub Vec<ObjectId>);
+#[derive(Clone, Default)]
+pub(crate) struct Retired(pub Vec<ObjectId>);
 
 /// An index, and the last version of each index from there on.
 #[derive(Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use crate::values::material::Handle;
 
 /// `"3v1"` in text, where a 64-bit number would not survive every editor.
 #[derive(Clone, Copy)]
-pub(super) struct Id(pub ObjectId);
+pub(crate) struct Id(pub ObjectId);
 
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -42,7 +42,7 @@ impl<'de> Deserialize<'de> for Id {
     }
 }
 
-pub(super) fn checked_id<E: serde::de::Error>(index: u32, version: u32) -> Result<ObjectId, E> {
+pub(crate) fn checked_id<E: serde::de::Error>(index: u32, version: u32) -> Result<ObjectId, E> {
     if version.is_multiple_of(2) {
         return Err(E::custom(format!(
             "{index}v{version} is not an id: the second number must be odd"
@@ -77,14 +77,14 @@ impl<'de> Deserialize<'de> for Handle {
 /// A transform as it was written. Text tells the two kinds apart by their shape alone.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(remote = "Self", rename_all = "snake_case")]
-pub(super) enum Local {
+pub(crate) enum Local {
     Matrix(Affine3A),
     Parts(Parts),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Parts {
+pub(crate) struct Parts {
     translation: Vec3,
     rotation: Quat,
     scale: Vec3,
@@ -131,16 +131,17 @@ impl From<Local> for AnyTransform {
     fn from(local: Local) -> Self {
         match local {
             Local::Matrix(matrix) => matrix.into(),
-            Local::Parts(Parts {
-                translation,
-                rotation,
-                scale,
-            }) => Transform {
-                translation,
-                rotation,
-                scale,
-            }
-            .into(),
+            Local::Parts(parts) => Transform::from(parts).into(),
+        }
+    }
+}
+
+impl From<Parts> for Transform {
+    fn from(parts: Parts) -> Self {
+        Self {
+            translation: parts.translation,
+            rotation: parts.rotation,
+            scale: parts.scale,
         }
     }
 }

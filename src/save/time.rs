@@ -2,16 +2,17 @@
 
 use super::binders::bone_offsets;
 use super::format::{self, Earlier};
-use super::{build, describe, spelling};
+use super::{describe, values};
 use crate::eval::Easing;
-use crate::math::local::{AnyTransform, Local};
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
-use crate::scene::Scene;
+use crate::scene::{Scene, check_weights};
+use crate::skeleton::{Posture, Skeleton};
 use crate::store::Row;
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
 
-pub(super) fn easing(scene: &Scene, row: Row) -> Option<Box<format::Easing>> {
+pub(crate) fn easing(scene: &Scene, row: Row) -> Option<Box<format::Easing>> {
     let easing = scene.transforms.easing(row)?;
     let bones = easing.bones.iter().flat_map(|bones| bones.iter());
     Some(Box::new(format::Easing {
@@ -23,13 +24,11 @@ pub(super) fn easing(scene: &Scene, row: Row) -> Option<Box<format::Easing>> {
     }))
 }
 
-/// The object is bound.
-pub(super) fn restore_easing(
-    scene: &mut Scene,
-    id: ObjectId,
+/// For an object with this skeleton. Its goal is left to [`set_easing`].
+pub(crate) fn checked_easing(
     found: &format::Easing,
-) -> Result<()> {
-    let row = scene.row(id);
+    skeleton: Option<&Skeleton>,
+) -> Result<Easing> {
     let is_in_range = found.duration > 0.0
         && found.duration.is_finite()
         && (0.0..f64::INFINITY).contains(&found.elapsed)
@@ -37,20 +36,29 @@ pub(super) fn restore_easing(
     if !is_in_range {
         return Err(Error::file("a time of its easing is out of range"));
     }
-    let bones = bone_offsets(&found.bones, scene.skeleton_of(row), "bones in the easing")?;
-    let easing = Easing {
-        start: finite(found.start, "the start of the easing")?,
-        goal: scene.transforms.local(row),
+    let bones = bone_offsets(&found.bones, skeleton, "bones in the easing")?;
+    Ok(Easing {
+        start: values::local(found.start, "the start of the easing")?,
+        goal: Local::IDENTITY,
         duration: found.duration,
         elapsed: found.elapsed,
         past_share: found.past_share,
         bones: (!bones.is_empty()).then(|| bones.into()),
-    };
-    scene.transforms.set_easing(row, easing);
-    Ok(())
+    })
 }
 
-pub(super) fn past(scene: &Scene, row: Row) -> Option<Box<format::Past>> {
+/// The object's `local` is the goal. One that is not bound cannot ease in.
+pub(crate) fn set_easing(scene: &mut Scene, id: ObjectId, easing: Option<Easing>) {
+    let row = scene.row(id);
+    let goal = scene.transforms.local(row);
+    scene.transforms.end_easing(row);
+    match easing.filter(|_| scene.graph.is_bound(row)) {
+        Some(easing) => scene.transforms.set_easing(row, Easing { goal, ..easing }),
+        None => scene.transforms.set_local(row, goal),
+    }
+}
+
+pub(crate) fn past(scene: &Scene, row: Row) -> Option<Box<format::Past>> {
     let transforms = &scene.transforms;
     transforms.step()?;
     let local = match transforms.past_local(row) {
@@ -86,52 +94,88 @@ pub(super) fn past(scene: &Scene, row: Row) -> Option<Box<format::Past>> {
     (!is_same).then(|| past.into())
 }
 
-/// The scene is in a step, and the object has its binder and its pose.
-pub(super) fn restore_past(
-    scene: &mut Scene,
+/// An object's past that has been checked.
+#[derive(Default)]
+pub(crate) struct Past {
+    spawned: bool,
+    local: Earlier<Local>,
+    pose: Earlier<Posture>,
+    weights: Option<Vec<f32>>,
+    trail: Option<Matrix>,
+}
+
+/// For an object with this skeleton.
+pub(crate) fn checked_past(
     id: ObjectId,
-    found: Option<&format::Past>,
-) -> Result<()> {
-    let Some(found) = found else {
-        return Ok(());
+    found: &format::Past,
+    skeleton: Option<&Skeleton>,
+) -> Result<Past> {
+    let local = match found.local {
+        Earlier::Same => Earlier::Same,
+        Earlier::Jumped => Earlier::Jumped,
+        Earlier::Was(local) => Earlier::Was(values::local(local, "its past")?),
     };
-    let row = scene.row(id);
-    let transforms = &mut scene.transforms;
-    if found.spawned {
-        transforms.count_as_spawned(row);
-    }
-    match found.local {
-        Earlier::Same => {}
-        Earlier::Jumped => transforms.set_past_local(row, None),
-        Earlier::Was(local) => transforms.set_past_local(row, Some(finite(local, "its past")?)),
-    }
-    if let Some(pose) = transforms.pose(row) {
-        match &found.pose {
-            Earlier::Same => {}
-            Earlier::Jumped => transforms.edit_pose(row, |pose| pose.set_past(None)),
-            Earlier::Was(bones) => {
-                let past = build::posture(bones, &pose.skeleton)?;
-                transforms.edit_pose(row, |pose| pose.set_past(Some(past)));
-            }
-        }
-    }
+    let pose = match (&found.pose, skeleton) {
+        (Earlier::Same, _) => Earlier::Same,
+        (Earlier::Jumped, _) => Earlier::Jumped,
+        (Earlier::Was(bones), Some(skeleton)) => Earlier::Was(values::posture(bones, skeleton)?),
+        (Earlier::Was(_), None) => return Err(Error::NoSkeleton(id)),
+    };
     if found.trail.is_some_and(|trail| !trail.is_finite()) {
         return Err(Error::not_finite(None, "its trail"));
     }
-    transforms.set_trail(row, found.trail.map(Matrix::from));
     if let Some(weights) = &found.weights {
-        scene.check_new_weights(id, weights)?;
-        scene
-            .transforms
-            .keep_past_weights(row, weights.iter().copied());
+        check_weights(id, weights.iter().copied())?;
     }
-    Ok(())
+    Ok(Past {
+        spawned: found.spawned,
+        local,
+        pose,
+        weights: found.weights.clone(),
+        trail: found.trail.map(Matrix::from),
+    })
 }
 
-fn finite(found: spelling::Local, what: &str) -> Result<Local> {
-    let local = Local::from(AnyTransform::from(found));
-    match local.matrix.is_finite() {
-        true => Ok(local),
-        false => Err(Error::not_finite(None, what)),
+/// The object has its binder, its pose and its easing. Weights that do not fit its blend are left out.
+pub(crate) fn set_past(scene: &mut Scene, id: ObjectId, past: Past) {
+    let row = scene.row(id);
+    let transforms = &mut scene.transforms;
+    if transforms.step().is_none() {
+        return;
     }
+    transforms.set_spawned(row, past.spawned);
+    let local = match past.local {
+        Earlier::Same => Some(transforms.eased_local(row)),
+        Earlier::Jumped => None,
+        Earlier::Was(local) => Some(local),
+    };
+    transforms.set_past_local(row, local);
+    if transforms.pose(row).is_some() {
+        transforms.edit_pose(row, |pose| match past.pose {
+            Earlier::Same => pose.tick(),
+            Earlier::Jumped => pose.set_past(None),
+            Earlier::Was(posture) => pose.set_past(Some(posture)),
+        });
+    }
+    transforms.set_trail(row, past.trail);
+    transforms.forget_past_weights(row);
+    if let Some(weights) = past
+        .weights
+        .filter(|weights| weights.len() == scene.graph.blend(row).len())
+    {
+        transforms.keep_past_weights(row, weights.into_iter());
+    }
+}
+
+/// For a scene that was just loaded, with its own ids.
+pub(crate) fn restore_past(scene: &mut Scene, object: &format::Object) -> Result<()> {
+    let (id, Some(found)) = (object.id.0, &object.past) else {
+        return Ok(());
+    };
+    if let Some(weights) = &found.weights {
+        scene.check_new_weights(id, weights)?;
+    }
+    let past = checked_past(id, found, scene.skeleton_of(scene.row(id)))?;
+    set_past(scene, id, past);
+    Ok(())
 }

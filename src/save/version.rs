@@ -9,7 +9,7 @@ use crate::values::error::{Error, Result};
 use crate::values::json::Whole;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Version(u32);
+pub(crate) struct Version(u32);
 
 impl Version {
     pub const FIRST: Self = Self(1);
@@ -35,7 +35,7 @@ thread_local! {
 }
 
 /// Runs `read`, which reads one document. That may be inside an attribute of another.
-pub(super) fn reading<T>(read: impl FnOnce() -> T) -> T {
+pub(crate) fn reading<T>(read: impl FnOnce() -> T) -> T {
     let outer = READING.replace(Version::PRESENT);
     let document = read();
     READING.set(outer);

@@ -2,7 +2,8 @@
 
 use super::Scene;
 use super::placing::{check_clothing, check_weights};
-use crate::graph::{Operation, Placing};
+use crate::eval::Wait;
+use crate::graph::{Kept, Operation, Placing};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::{Fit, SharedBone};
@@ -35,7 +36,10 @@ impl Scene {
                     &place,
                 )
             }
-            _ => self.bind_in_full(object, binder, &place),
+            _ => {
+                let bound = self.bind_in_full(object, binder, &place, Kept::default());
+                bound.map_err(|error| self.with_names(error))
+            }
         }
     }
 
@@ -69,61 +73,53 @@ impl Scene {
     }
 
     #[inline(never)]
-    fn bind_in_full(&mut self, object: ObjectId, mut binder: Binder, place: &Place) -> Result<()> {
-        self.graph.ids.find(object)?;
+    pub(super) fn bind_in_full(
+        &mut self,
+        object: ObjectId,
+        mut binder: Binder,
+        place: &Place,
+        mut kept: Kept,
+    ) -> Result<()> {
+        let row = self.graph.ids.find(object)?;
         self.resolve_binder(object, &mut binder)?;
+        check_clothing(object, &binder, &|id| self.skeleton_of(self.row(id)))?;
         let seconds = std::mem::take(&mut binder.easing_time);
-        let placing = if binder.shares_pose {
-            self.placing_of_clothing(object, &binder, *place)?
-        } else {
-            self.placing(object, &binder, &Fit::default())?
-        };
-        match seconds > 0.0 {
+        kept.place = Some(*place);
+        if binder.shares_pose && *place == Place::KeepLocal {
+            kept.fit = self.kept(row).fit;
+        }
+        let mut placing = self.placing(object, &binder, &kept)?;
+        let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
+        if binder.shares_pose && *place == Place::KeepWorld && !is_waiting {
+            // It leaves each bone where it is, but for those on a bone that is scaled to zero.
+            kept.fit = Fit(self.bone_offsets(object, &placing, SharedBone::place)?);
+            placing = self.placing(object, &binder, &kept)?;
+        }
+        match seconds > 0.0 && !is_waiting {
             true => self.attach_over(object, placing, place, seconds),
             false => self.attach(object, placing, place),
         }
     }
 
-    /// As [`bind`](Self::bind) with `KeepLocal`, for a binder that was saved with this fit. Clothing
-    /// that shares too little is not refused, since it was worn like that.
+    /// As [`bind`](Self::bind) with `KeepLocal`, for a binder that was saved. Clothing that shares
+    /// too little is not refused, since it was worn like that.
     #[cfg(feature = "serde")]
     pub(crate) fn bind_saved(
         &mut self,
         object: ObjectId,
         mut binder: Binder,
-        fit: &Fit,
+        kept: &Kept,
     ) -> Result<()> {
         self.resolve_binder(object, &mut binder)?;
-        let placing = self.placing(object, &binder, fit)?;
-        self.transforms.mark(self.row(object));
-        self.replace_placing(object, self.row(object), placing);
+        let placing = self.placing(object, &binder, kept)?;
+        self.put_placing(object, placing);
         Ok(())
     }
 
-    #[inline(never)]
-    fn placing_of_clothing(
-        &self,
-        object: ObjectId,
-        binder: &Binder,
-        place: Place,
-    ) -> Result<Placing> {
-        check_clothing(object, binder, &|id| self.skeleton_of(self.row(id)))?;
-        let fit = match place {
-            Place::Snap | Place::At(_) | Place::Hold => Fit::default(),
-            Place::KeepLocal => self.fit_of(self.row(object)),
-            Place::KeepWorld => self.fit_in_place(object, binder)?,
-        };
-        self.placing(object, binder, &fit)
-    }
-
-    /// The fit that leaves each bone where it is, but for those on a bone that is scaled to zero.
-    fn fit_in_place(&self, object: ObjectId, binder: &Binder) -> Result<Fit> {
-        let unfitted = self.placing(object, binder, &Fit::default())?;
-        Ok(Fit(self.bone_offsets(
-            object,
-            &unfitted,
-            SharedBone::place,
-        )?))
+    /// Changes the binder, and nothing else of the object.
+    pub(crate) fn put_placing(&mut self, object: ObjectId, placing: Placing) {
+        self.transforms.mark(self.row(object));
+        self.replace_placing(object, self.row(object), placing);
     }
 
     /// For each bone that this binder shares: where it is now, relative to what `frame` makes of the
@@ -149,11 +145,9 @@ impl Scene {
         Ok(offsets.collect())
     }
 
-    pub(crate) fn fit_of(&self, row: Row) -> Fit {
-        self.graph
-            .full_binder(row)
-            .map(|full| full.fit.clone())
-            .unwrap_or_default()
+    pub(crate) fn kept(&self, row: Row) -> Kept {
+        let full = self.graph.full_binder(row);
+        full.map(|full| full.kept.clone()).unwrap_or_default()
     }
 
     /// Removes the placing binder, if there is one. The object stays where it is in the world.
@@ -280,6 +274,12 @@ impl Scene {
             });
         }
         self.refuse_cycle(row, &[source])?;
+        self.put_channel_binder(row, new);
+        Ok(())
+    }
+
+    /// Its source is alive, and closes no cycle.
+    pub(crate) fn put_channel_binder(&mut self, row: Row, new: ChannelBinder) {
         let mut binders = self.channel_binders_without(row, &new.channels);
         match binders
             .iter_mut()
@@ -290,7 +290,6 @@ impl Scene {
             None => binders.push(new),
         }
         self.replace_channel_binders(row, binders);
-        Ok(())
     }
 
     fn channel_binders_without(&self, row: Row, channels: &Channels) -> Vec<ChannelBinder> {
@@ -306,7 +305,7 @@ impl Scene {
             .collect()
     }
 
-    pub(super) fn replace_channel_binders(&mut self, row: Row, binders: Vec<ChannelBinder>) {
+    pub(crate) fn replace_channel_binders(&mut self, row: Row, binders: Vec<ChannelBinder>) {
         self.graph.set_channel_binders(row, binders);
         self.mark_inheritance(row);
         self.note_change(row);
@@ -315,6 +314,8 @@ impl Scene {
     /// The caller sees to the object's `local`.
     #[inline(always)]
     pub(super) fn replace_placing(&mut self, object: ObjectId, row: Row, placing: Placing) {
+        let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
+        self.flags.set_wait(row, is_waiting.then_some(Wait::Bone));
         self.graph.set_placing(row, placing);
         self.transforms.note_binder(&self.graph, row);
         self.mark_inheritance(row);

@@ -59,6 +59,8 @@ impl Scene {
     /// The part of an update that brings the transforms up to date.
     #[inline]
     pub(super) fn place_stale(&mut self) {
+        #[cfg(feature = "serde")]
+        self.track_writes();
         if !self.graph.is_arranged() {
             self.arrange();
         }
@@ -80,6 +82,7 @@ impl Scene {
         self.drawables.rearrange(moves);
         self.groups.rearrange(moves);
         self.skins.rearrange(moves);
+        self.names.rearrange(moves);
         if is_oversized(moves.steps.capacity(), 0) {
             moves.steps = Vec::new();
         }
@@ -168,7 +171,7 @@ impl<'a> Changes<'a> {
             .filter_map(move |row| scene.reported_occupant(slot_of(row)))
     }
 
-    /// The objects with other flags, attributes, clip, binders, weights, skeleton, skin or drawable.
+    /// The objects with other flags, attributes, clip, binders, weights, skeleton, skin, drawable or name.
     pub fn changed(&self) -> impl Iterator<Item = ObjectId> + use<'a> {
         self.living(&self.record.changed)
     }
@@ -220,7 +223,10 @@ impl fmt::Debug for Changes<'_> {
             ("posed", posed),
             ("changed", changed),
         ] {
-            lists.field(name, &self.living(slots).collect::<Vec<_>>());
+            let labels = self
+                .living(slots)
+                .map(|id| self.scene.label(self.scene.row(id)));
+            lists.field(name, &labels.collect::<Vec<_>>());
         }
         lists.field("failed", &self.failed().collect::<Vec<_>>());
         lists.field("removed", removed).finish()

@@ -9,6 +9,7 @@ use super::Scene;
 use crate::eval::{AnyValue, Easing};
 use crate::graph::{Flow, Placing};
 use crate::math::local::Local;
+use crate::skeleton::stand_in::StandIn;
 use crate::store::Row;
 use crate::values::binder::{Base, Binder};
 use crate::values::channels::Channels;
@@ -77,7 +78,7 @@ impl Scene {
     }
 
     #[inline]
-    fn erase(&mut self, id: ObjectId) {
+    pub(crate) fn erase(&mut self, id: ObjectId) {
         let row = self.row(id);
         self.graph.remove(row);
         self.transforms.remove(row, id);
@@ -85,21 +86,54 @@ impl Scene {
         self.attributes.remove(row);
         self.drawables.remove(row);
         self.skins.remove(row);
+        self.names.remove(row);
         if !self.groups.is_empty() {
             self.leave_groups(row);
         }
         self.next.remove(id);
+        #[cfg(feature = "serde")]
+        self.tracking.note_despawn(id);
     }
 
     /// Completes both lists, and cuts every edge from the removed to the released.
     fn let_go(&mut self, outcome: &mut Despawned) {
         let gone = self.find_consequences(outcome);
+        self.release_from(&gone, &outcome.released);
+    }
+
+    /// For objects that are about to be erased: cuts the edges to their dependents, but for those
+    /// that `is_spared`. Returns the dependents that asked to go with them, and despawns none.
+    #[cfg(feature = "serde")]
+    pub(crate) fn let_go_of(
+        &mut self,
+        objects: &[ObjectId],
+        is_spared: impl Fn(ObjectId) -> bool,
+    ) -> Vec<ObjectId> {
+        let gone: FxHashSet<Row> = objects.iter().map(|&id| self.row(id)).collect();
+        let mut listed = gone.clone();
+        let dependents = objects
+            .iter()
+            .flat_map(|&id| self.graph.dependents(self.row(id)));
+        let dependents = dependents
+            .filter(|&row| listed.insert(row))
+            .map(|row| self.graph.ids.id(row));
+        let released: Vec<_> = dependents.filter(|&id| !is_spared(id)).collect();
+        let orphans = released
+            .iter()
+            .copied()
+            .filter(|&id| self.goes_with(self.row(id), &gone));
+        let orphans = orphans.collect();
+        self.release_from(&gone, &released);
+        orphans
+    }
+
+    fn release_from(&mut self, gone: &FxHashSet<Row>, released: &[ObjectId]) {
         // All is read before anything is cut, so that the order makes no difference.
-        let mut places = Vec::with_capacity(outcome.released.len());
+        let mut places = Vec::with_capacity(released.len());
         let mut bequests = Vec::new();
-        for &id in &outcome.released {
+        for &id in released {
             let row = self.row(id);
-            places.extend(self.place_without(id, &gone).map(|place| (row, place)));
+            places.extend(self.place_without(id, gone).map(|place| (row, place)));
             if !self.graph.channel_binders(row).is_empty() {
                 self.flags.refresh(&self.graph, row, &mut self.next.changed);
                 self.attributes
@@ -192,21 +226,22 @@ impl Scene {
             .sources_in(Flow::Place, row)
             .find(|source| gone.contains(source))?;
         let goes = |id: ObjectId| gone.contains(&self.row(id));
-        let old = self.graph.full_binder(row).map(|full| &full.binder);
-        let had_aim = old.is_some_and(|old| old.aim.is_some());
-        let mut release = match old.and_then(|old| self.binder_without(old, goes)) {
-            Some(rest) => self.release_to(object, &rest, had_aim),
-            None => {
-                let world =
-                    Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
-                Release {
-                    placing: Placing::NONE,
-                    local: world.or(Some(self.transforms.local(row))),
-                    easing: None,
-                    past: None,
+        let old = self.graph.full_binder(row);
+        let had_aim = old.is_some_and(|old| old.binder.aim.is_some());
+        let mut release =
+            match old.and_then(|old| self.binder_without(&old.binder, &old.stand_ins, goes)) {
+                Some(rest) => self.release_to(object, &rest, had_aim),
+                None => {
+                    let world =
+                        Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
+                    Release {
+                        placing: Placing::NONE,
+                        local: world.or(Some(self.transforms.local(row))),
+                        easing: None,
+                        past: None,
+                    }
                 }
-            }
-        };
+            };
         release.past = self
             .transforms
             .past_under(&self.graph, row, &release.placing);
@@ -217,7 +252,7 @@ impl Scene {
     /// from where it is.
     fn release_to(&mut self, object: ObjectId, rest: &Binder, had_aim: bool) -> Release {
         let row = self.row(object);
-        let placing = self.placing(object, rest, &self.fit_of(row));
+        let placing = self.placing(object, rest, &self.kept(row));
         let placing = placing.expect("what is left of a valid binder is valid");
         let keeps_local = matches!(rest.base, Base::Blend(_)) && had_aim == rest.aim.is_some();
         let place = (!keeps_local).then(|| self.transforms.refreshed_place(&self.graph, row));
@@ -244,14 +279,19 @@ impl Scene {
     pub(crate) fn binder_without(
         &self,
         old: &Binder,
+        stand_ins: &[StandIn],
         goes: impl Fn(ObjectId) -> bool,
     ) -> Option<Binder> {
         let mut rest = old.clone().without(goes)?;
         if let (Base::Blend(before), Base::Blend(after)) = (&old.base, &mut rest.base)
             && before != after
         {
-            self.transforms
-                .keep_sources_in_place(&self.graph, before, after, old.follow);
+            self.transforms.keep_sources_in_place(
+                &self.graph,
+                (old.follow, stand_ins),
+                before,
+                after,
+            );
         }
         Some(rest)
     }

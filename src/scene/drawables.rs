@@ -6,6 +6,7 @@ use crate::values::attribute::AttributeKey;
 use crate::values::drawable::Drawable;
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
+use crate::values::names::Names;
 use crate::values::rect::{ClipRect, Rect, WorldClipRect};
 
 /// # Drawables
@@ -20,10 +21,7 @@ impl Scene {
     ) -> Result<()> {
         let row = self.graph.ids.find(object)?;
         let drawable = drawable.into();
-        let rect = drawable.and_then(|drawable| drawable.rect);
-        if rect.is_some_and(|rect| !rect.is_finite()) {
-            return Err(Error::not_finite(object, "the rectangle"));
-        }
+        check_rect(object, drawable)?;
         let leader = drawable
             .and_then(|drawable| drawable.group)
             .filter(|&leader| leader != object);
@@ -32,6 +30,19 @@ impl Scene {
             .transpose()?;
         if leader != self.leader_of(row) {
             self.refuse_group_cycle(row, leader)?;
+        }
+        self.put_drawable(row, drawable, leader);
+        Ok(())
+    }
+
+    /// `leader` is that of its group, unless it is the object itself, and closes no circle.
+    pub(crate) fn put_drawable(
+        &mut self,
+        row: Row,
+        drawable: Option<Drawable>,
+        leader: Option<Row>,
+    ) {
+        if leader != self.leader_of(row) {
             self.groups.set_sources(row, leader);
         }
         match drawable {
@@ -39,7 +50,6 @@ impl Scene {
             None => _ = self.drawables.remove(row),
         }
         self.note_change(row);
-        Ok(())
     }
 
     /// What the object draws. A group that has been despawned reads as none.
@@ -81,9 +91,10 @@ impl Scene {
         }
         let between = around().take_while(|&outer| outer != row);
         let path = [row].into_iter().chain(between).chain([row]);
-        Err(Error::GroupCycle {
+        Err(self.with_names(Error::GroupCycle {
             path: path.map(|row| self.graph.ids.id(row)).collect(),
-        })
+            names: Names::default(),
+        }))
     }
 
     /// For an object that is despawned: it leaves its group, and its own members stand alone.
@@ -120,5 +131,12 @@ impl Places<'_> {
         bounds
             .filter(|bounds| bounds.is_finite())
             .unwrap_or(Rect::EMPTY)
+    }
+}
+
+pub(crate) fn check_rect(object: ObjectId, drawable: Option<Drawable>) -> Result<()> {
+    match drawable.and_then(|drawable| drawable.rect) {
+        Some(rect) if !rect.is_finite() => Err(Error::not_finite(object, "the rectangle")),
+        _ => Ok(()),
     }
 }

@@ -26,14 +26,19 @@ impl Scene {
         SceneGraph(self)
     }
 
-    /// The graph in Graphviz's DOT language, with each object labelled by `name`.
-    pub fn to_dot<T: fmt::Display>(&self, name: impl Fn(ObjectId) -> T) -> String {
+    /// The graph in Graphviz's DOT language, with each object labelled by `label`, below its
+    /// [name](Self::name) if it has another.
+    pub fn to_dot<T: fmt::Display>(&self, label: impl Fn(ObjectId) -> T) -> String {
         // Graphviz reads HTML entities in any label, and petgraph escapes only quotes and backslashes.
         let text = |label: &dyn fmt::Display| label.to_string().replace('&', "&amp;");
+        let caption = |id| match (self.name(id), label(id).to_string()) {
+            (Ok(Some(name)), label) if name != label => format!("{name}\n{label}"),
+            (_, label) => label,
+        };
         let mut named = petgraph::Graph::new();
         let nodes: slotmap::SecondaryMap<_, _> = self
             .objects()
-            .map(|id| (id, named.add_node(text(&name(id)))))
+            .map(|id| (id, named.add_node(text(&caption(id)))))
             .collect();
         for link in visit::IntoEdgeReferences::edge_references(self.graph()) {
             named.add_edge(nodes[link.source], nodes[link.dependent], text(&link));

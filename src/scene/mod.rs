@@ -13,6 +13,7 @@ mod despawn;
 mod drawables;
 mod graph_view;
 mod inheritance;
+mod names;
 mod placing;
 mod poses;
 mod queries;
@@ -21,22 +22,31 @@ mod skeletons;
 mod skins;
 mod snapshot;
 mod time;
+#[cfg(feature = "serde")]
+mod tracking;
 mod transforms;
 
 pub use between::Between;
 pub(crate) use between::Places;
 pub use changes::{ChangeLog, Changes};
 pub use despawn::Despawned;
+#[cfg(feature = "serde")]
+pub(crate) use drawables::check_rect;
 pub use graph_view::{Link, SceneGraph};
 #[cfg(feature = "serde")]
-pub(crate) use placing::adapt_binder;
+pub(crate) use placing::{adapt_binder, check_saved_binder, check_weights};
 pub use reader::ChangeReader;
+#[cfg(feature = "serde")]
+pub(crate) use time::check_step;
+#[cfg(feature = "serde")]
+pub(crate) use tracking::{Mark, Step, Writes};
 
 use std::fmt;
+use std::sync::Arc;
 
 use self::changes::Version;
 
-use crate::eval::{Attributes, FlagColumn, Record, Transforms};
+use crate::eval::{Attributes, FlagColumn, Record, Transforms, Wait};
 use crate::graph::{ExtraEdges, Graph};
 use crate::math::local::{AnyTransform, Local};
 use crate::math::matrix::Matrix;
@@ -68,6 +78,7 @@ pub struct Scene {
     /// An edge from the leader of each sort group to each of its other members. They form a forest.
     pub(crate) groups: ExtraEdges,
     pub(crate) skins: Table<Skin>,
+    pub(crate) names: Table<Arc<str>>,
     /// What the next update will report.
     next: Record,
     /// What the last update reported.
@@ -75,6 +86,8 @@ pub struct Scene {
     version: Version,
     /// Scratch space of an update.
     moves: Moves,
+    #[cfg(feature = "serde")]
+    pub(crate) tracking: tracking::Tracking,
 }
 
 impl Scene {
@@ -105,6 +118,36 @@ impl Scene {
         scene
     }
 
+    /// Counts an id as given out and despawned, unless its slot is in use.
+    #[cfg(feature = "serde")]
+    pub(crate) fn retire(&mut self, id: ObjectId) {
+        self.graph.ids.retire(id);
+        self.tracking.note_despawn(id);
+    }
+
+    /// Gives the object another rank in the order of creation, which breaks the ties of blends.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_created(&mut self, row: Row, rank: u32) {
+        self.graph.ids.set_created(row, rank);
+        self.note_change(row);
+        let is_blend = |&other: &Row| !self.graph.blend(other).is_empty();
+        for blend in self
+            .graph
+            .dependents(row)
+            .filter(is_blend)
+            .collect::<Vec<_>>()
+        {
+            self.put_placing(self.graph.ids.id(blend), self.graph.placing(blend));
+        }
+    }
+
+    /// A blank object with an id whose slot is vacant.
+    #[cfg(feature = "serde")]
+    pub(crate) fn spawn_as(&mut self, id: ObjectId) {
+        let row = self.graph.insert_as(id);
+        self.start(id, row, Local::IDENTITY);
+    }
+
     #[inline]
     fn start(&mut self, id: ObjectId, row: Row, local: Local) {
         self.transforms.start(row, local);
@@ -121,7 +164,7 @@ impl Scene {
 
     /// For the next update to report.
     #[inline]
-    fn note_change(&mut self, row: Row) {
+    pub(crate) fn note_change(&mut self, row: Row) {
         self.next.changed.insert(self.graph.ids.id(row).slot());
     }
 
@@ -159,9 +202,15 @@ impl Scene {
         let skinned = self.skins.iter().map(|(row, _)| row);
         let mut occupied = drawn
             .chain(skinned)
+            .chain(self.names.iter().map(|(row, _)| row))
             .chain(self.transforms.skeletal().iter());
         assert!(occupied.all(|row| !self.graph.ids.is_hole(row)));
         for row in self.graph.ids.occupied() {
+            let is_waiting = self
+                .graph
+                .full_binder(row)
+                .is_some_and(|full| full.is_waiting);
+            assert_eq!(is_waiting, self.flags.wait(row) == Some(Wait::Bone));
             let group = self.drawables.get(row).and_then(|drawable| drawable.group);
             let leader = self.leader_of(row).map(|leader| self.graph.ids.id(leader));
             assert_eq!(
@@ -169,14 +218,28 @@ impl Scene {
                 group.filter(|&leader| leader != self.graph.ids.id(row))
             );
         }
-        assert!(self.next.removed.iter().all(|&id| !self.contains(id)));
+        let is_back = |id: ObjectId| self.next.spawned.contains(id.slot());
+        assert!(
+            self.next
+                .removed
+                .iter()
+                .all(|&id| !self.contains(id) || is_back(id))
+        );
     }
 }
 
 impl fmt::Debug for Scene {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        /// Enough to tell one scene from another, and still a line or two.
+        const SHOWN: usize = 12;
+        let named = self
+            .names
+            .iter()
+            .take(SHOWN)
+            .map(|(row, _)| self.label(row));
         f.debug_struct("Scene")
             .field("objects", &self.len())
+            .field("named", &named.collect::<Vec<_>>())
             .finish_non_exhaustive()
     }
 }

@@ -7,34 +7,35 @@ use smallvec::SmallVec;
 
 use super::Scene;
 use super::aiming::{axis_and_limit, check_aim};
-use crate::graph::{FullBinder, Operation, Placing};
+use crate::graph::{FullBinder, Kept, Operation, Placing};
 use crate::math::matrix::Matrix;
 
 use crate::skeleton::Skeleton;
 use crate::skeleton::sharing::{Fit, mismatch, shared_bones};
 use crate::store::Row;
 
+use crate::skeleton::stand_in::Home;
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::BlendSource;
-use crate::values::bone::BoneRef;
+use crate::values::bone::{Anchor, BoneRef};
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::id::ObjectId;
 use crate::values::limits::MAX_ANCHORS;
+use crate::values::names::Names;
 
 /// The skeleton that each object has, or is about to have.
 pub(crate) type Skeletons<'a> = &'a dyn Fn(ObjectId) -> Option<&'a Skeleton>;
 
 impl Scene {
-    /// Checks the binder's anchors and numbers, and that it closes no cycle. It leaves bones by index.
+    /// Checks the binder's anchors and numbers, and that it closes no cycle. It leaves bones by
+    /// index, but for those that it may wait for.
     pub(super) fn resolve_binder(&mut self, object: ObjectId, binder: &mut Binder) -> Result<()> {
         check_numbers(object, binder)?;
         let mut sources: SmallVec<[Row; 4]> = SmallVec::new();
-        for anchor in binder.anchors_mut() {
+        for anchor in binder.anchors() {
             sources.push(self.graph.ids.find(anchor.object)?);
-            if let Some(bone) = &mut anchor.bone {
-                *bone = BoneRef::Index(self.find_bone(anchor.object, bone)?.1);
-            }
         }
+        find_bones(binder, &|id| self.skeleton_of(self.row(id)))?;
         self.refuse_cycle(self.row(object), &sources)
     }
 
@@ -49,16 +50,21 @@ impl Scene {
     #[cold]
     fn cycle(&self, start: Row, rest: Vec<Row>) -> Error {
         let rows = std::iter::once(start).chain(rest);
-        Error::Cycle {
-            path: rows.map(|row| self.graph.ids.id(row)).collect(),
-        }
+        self.with_names(Error::cycle(
+            rows.map(|row| self.graph.ids.id(row)).collect(),
+        ))
     }
 
     /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.
     #[inline(always)]
-    pub(super) fn placing(&self, object: ObjectId, binder: &Binder, fit: &Fit) -> Result<Placing> {
+    pub(crate) fn placing(
+        &self,
+        object: ObjectId,
+        binder: &Binder,
+        kept: &Kept,
+    ) -> Result<Placing> {
         let skeletons = |id| self.skeleton_of(self.row(id));
-        self.placing_with(object, binder, fit, &skeletons)
+        self.placing_with(object, binder, kept, &skeletons)
     }
 
     #[inline(always)]
@@ -66,7 +72,7 @@ impl Scene {
         &self,
         object: ObjectId,
         binder: &Binder,
-        fit: &Fit,
+        kept: &Kept,
         skeletons: Skeletons,
     ) -> Result<Placing> {
         match binder.short_anchor() {
@@ -74,7 +80,7 @@ impl Scene {
                 self.row(anchor.object),
                 Operation::of(binder),
             )),
-            _ => full(object, binder.clone(), fit, skeletons).map(Placing::Full),
+            _ => full(object, binder.clone(), kept, skeletons).map(Placing::Full),
         }
     }
 }
@@ -83,7 +89,7 @@ impl Scene {
 fn full(
     object: ObjectId,
     mut binder: Binder,
-    fit: &Fit,
+    kept: &Kept,
     skeletons: Skeletons,
 ) -> Result<Arc<FullBinder>> {
     if !binder.channels.transform {
@@ -92,29 +98,83 @@ fn full(
             cause: "a placing binder must carry the transform; use `bind_channels`",
         });
     }
-    let moved_by = moved_by(object, &binder, skeletons)?;
-    binder.moved_by = moved_by.map(|(bone, _)| bone.into());
-    let grip = grip(object, &binder, skeletons)?;
-    binder.grip = grip.map(BoneRef::Index);
+    let may_lack = binder.waits;
+    let moved_by = match moved_by(object, &binder, skeletons) {
+        Err(_) if may_lack && waits_for_anchor(&binder, skeletons) => None,
+        found => found?,
+    };
+    let grip = match grip(object, &binder, skeletons) {
+        Err(_) if may_lack && matches!(binder.grip, Some(BoneRef::Name(_))) => None,
+        found => found?,
+    };
+    let clothing = match clothing(object, &binder, skeletons) {
+        Err(Error::NoSkeleton(_)) if may_lack => None,
+        found => found?.filter(|(own, wearer)| !may_lack || mismatch(own, wearer).is_none()),
+    };
+    binder.moved_by = moved_by.map(|(bone, _)| bone.into()).or(binder.moved_by);
+    binder.grip = grip.map(BoneRef::Index).or(binder.grip);
     let front = skeletons(object).map_or(Vec3::NEG_Z, Skeleton::front);
     let (aim_axis, aim_limit) = match &binder.aim {
         Some(aim) => axis_and_limit(object, aim, front)?,
         None => (front.into(), None),
     };
-    let mut full = FullBinder {
+    let at_true_size = binder.follow == Follow::TrueSize;
+    let shared = clothing.map(|(own, wearer)| shared_bones(own, wearer, at_true_size, &kept.fit));
+    let mut kept = kept.clone();
+    kept.homes
+        .retain(|home| binder.anchors().any(|anchor| *anchor == home.anchor));
+    let stand_in = |home: &Home| home.stand_in(skeletons(home.anchor.object)?, at_true_size);
+    let stand_ins: Vec<_> = kept.homes.iter().filter_map(stand_in).collect();
+    let is_missing =
+        |anchor: &Anchor| anchor.is_named() && stand_ins.iter().all(|one| one.anchor != *anchor);
+    let is_waiting = binder.base.anchors().any(is_missing)
+        || binder.grip.is_some() && grip.is_none()
+        || binder.shares_pose && shared.is_none();
+    kept.place = kept.place.filter(|_| is_waiting);
+    if !binder.shares_pose {
+        kept.fit = Fit::default();
+    }
+    Ok(Arc::new(FullBinder {
         binder,
         aim_axis,
         aim_limit,
         grip,
         moved_by,
-        shared: Box::default(),
-        fit: Fit::default(),
-    };
-    if let Some((own, wearer)) = clothing(object, &full.binder, skeletons)? {
-        full.shared = shared_bones(own, wearer, full.binder.follow == Follow::TrueSize, fit);
-        full.fit = fit.clone();
+        shared: shared.unwrap_or_default(),
+        stand_ins,
+        is_waiting,
+        kept,
+    }))
+}
+
+/// Gives the bones of the anchors by index, but for missing ones that the binder may wait for.
+pub(super) fn find_bones(binder: &mut Binder, skeletons: Skeletons) -> Result<()> {
+    let may_lack = binder.waits;
+    for Anchor { object, bone } in binder.anchors_mut() {
+        let skeleton = skeletons(*object);
+        let index = match bone {
+            None => continue,
+            Some(BoneRef::Name(name)) if may_lack => skeleton.and_then(|found| found.named(name)),
+            Some(bone) => {
+                let found = skeleton.ok_or(Error::NoSkeleton(*object))?.index_of(bone);
+                Some(found.map_err(|error| error.on(*object))?)
+            }
+        };
+        if let Some(index) = index {
+            *bone = Some(index.into());
+        }
     }
-    Ok(Arc::new(full))
+    Ok(())
+}
+
+/// Whether a binder is moved by a bone that it names, of a lone anchor that is not there yet.
+fn waits_for_anchor(binder: &Binder, skeletons: Skeletons) -> bool {
+    match (&binder.base, &binder.moved_by) {
+        (Base::Anchor(anchor), Some(BoneRef::Name(_))) => {
+            anchor.is_named() || skeletons(anchor.object).is_none()
+        }
+        _ => false,
+    }
 }
 
 fn grip(object: ObjectId, binder: &Binder, skeletons: Skeletons) -> Result<Option<usize>> {
@@ -146,8 +206,8 @@ fn moved_by(
     let skeleton = skeletons(owner).ok_or(Error::NoSkeleton(owner))?;
     let bone = skeleton.index_of(bone).map_err(|error| error.on(owner))?;
     let above = anchor.bone_index();
-    if bone >= skeleton.bone_count() || above.is_some_and(|above| !skeleton.is_within(bone, above))
-    {
+    let is_below = above.map_or(!anchor.is_named(), |above| skeleton.is_within(bone, above));
+    if bone >= skeleton.bone_count() || !is_below {
         return Err(Error::Invalid {
             object,
             cause: "what moves its anchor must be a bone below that anchor",
@@ -174,13 +234,14 @@ fn clothing<'a>(
     }
 }
 
-/// Refuses clothing that would not follow its wearer's body at all.
+/// Refuses clothing that would not follow its wearer's body at all, unless it may wait for that.
 pub(super) fn check_clothing(
     object: ObjectId,
     binder: &Binder,
     skeletons: Skeletons,
 ) -> Result<()> {
-    if let Some((own, theirs)) = clothing(object, binder, skeletons)?
+    if !binder.waits
+        && let Some((own, theirs)) = clothing(object, binder, skeletons)?
         && let Some(unmatched) = mismatch(own, theirs)
         && let Some(wearer) = binder.anchors().next()
     {
@@ -189,6 +250,7 @@ pub(super) fn check_clothing(
             object,
             wearer: wearer.object,
             unmatched,
+            names: Names::default(),
         });
     }
     Ok(())
@@ -203,15 +265,26 @@ pub(crate) fn adapt_binder(
     skeletons: Skeletons,
 ) -> Result<()> {
     check_numbers(object, binder)?;
-    for anchor in binder.anchors_mut() {
-        let owner = anchor.object;
-        if let Some(bone) = &mut anchor.bone {
-            let skeleton = skeletons(owner).ok_or(Error::NoSkeleton(owner))?;
-            let index = skeleton.index_of(bone).map_err(|error| error.on(owner))?;
-            *bone = index.into();
-        }
+    find_bones(binder, skeletons)?;
+    adapt_to_skeletons(object, binder, skeletons)?;
+    full(object, binder.clone(), &Kept::default(), skeletons).map(drop)
+}
+
+/// Resolves a saved binder for objects that have these skeletons, and fails where binding it would,
+/// but for a cycle.
+#[cfg(feature = "serde")]
+pub(crate) fn check_saved_binder(
+    object: ObjectId,
+    binder: &mut Binder,
+    kept: &Kept,
+    skeletons: Skeletons,
+) -> Result<()> {
+    check_numbers(object, binder)?;
+    find_bones(binder, skeletons)?;
+    if binder.short_anchor().is_none() {
+        full(object, binder.clone(), kept, skeletons)?;
     }
-    adapt_to_skeletons(object, binder, skeletons)
+    Ok(())
 }
 
 /// For a binder whose anchors have other skeletons than it was made for.
@@ -220,7 +293,8 @@ pub(super) fn adapt_to_skeletons(
     binder: &mut Binder,
     skeletons: Skeletons,
 ) -> Result<()> {
-    if moved_by(object, binder, skeletons).is_err() {
+    let may_come = binder.waits && waits_for_anchor(binder, skeletons);
+    if !may_come && moved_by(object, binder, skeletons).is_err() {
         binder.moved_by = None;
     }
     check_clothing(object, binder, skeletons)
@@ -266,7 +340,7 @@ fn check_blend(object: ObjectId, sources: &[BlendSource]) -> Result<()> {
     check_weights(object, sources.iter().map(|source| source.weight))
 }
 
-pub(super) fn check_weights(
+pub(crate) fn check_weights(
     object: ObjectId,
     mut weights: impl Iterator<Item = f32> + Clone,
 ) -> Result<()> {

@@ -160,7 +160,9 @@ impl Scene {
         let skeleton = &self.pose_of(object)?.skeleton;
         Ok((
             skeleton,
-            skeleton.index_of(bone).map_err(|error| error.on(object))?,
+            skeleton
+                .index_of(bone)
+                .map_err(|error| self.with_names(error.on(object)))?,
         ))
     }
 

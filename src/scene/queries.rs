@@ -121,12 +121,15 @@ impl Scene {
             ..
         }) = &mut binder
             && let Some(skeleton) = self.skeleton_of(self.row(anchor.object))
+            && let BoneRef::Index(index) = *bone
         {
-            *bone = skeleton.bone_ref(skeleton.index_of(bone)?).into_owned();
+            *bone = skeleton.bone_ref(index).into_owned();
         }
-        if let (Some(binder), Some(skeleton)) = (&mut binder, self.skeleton_of(self.row(object))) {
-            let grip = self.graph.grip(self.row(object));
-            binder.grip = grip.map(|grip| skeleton.bone_ref(grip).into_owned());
+        let row = self.row(object);
+        if let (Some(binder), Some(grip)) = (&mut binder, self.graph.grip(row))
+            && let Some(skeleton) = self.skeleton_of(row)
+        {
+            binder.grip = Some(skeleton.bone_ref(grip).into_owned());
         }
         Ok(binder)
     }

@@ -1,15 +1,43 @@
 //! Giving an object a skeleton, and moving binders over from its old one.
 
 use super::Scene;
-use super::placing::adapt_to_skeletons;
-use crate::graph::{Flow, Placing};
+use super::placing::{Skeletons, adapt_to_skeletons, find_bones};
+use crate::graph::{Flow, Kept, Placing};
+use crate::math::local::Local;
 use crate::skeleton::sharing::matching_bone;
+use crate::skeleton::stand_in::Home;
 use crate::skeleton::{Pose, Skeleton};
 use crate::store::Row;
-use crate::values::binder::Binder;
+use crate::values::binder::{Binder, Place};
 use crate::values::bone::BoneRef;
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
+use crate::values::names::Names;
+
+/// One object's change of skeleton.
+#[derive(Clone, Copy)]
+struct Swap<'a> {
+    owner: ObjectId,
+    old: Option<&'a Skeleton>,
+    new: Option<&'a Skeleton>,
+}
+
+/// A binder that was moved over to a new skeleton.
+struct MovedOver {
+    object: ObjectId,
+    binder: Binder,
+    kept: Kept,
+    /// The bones of the old skeleton that it needs and the new one lacks.
+    lacking: Vec<usize>,
+}
+
+/// A binder that is fit for a new skeleton.
+pub(crate) struct Rebound {
+    object: ObjectId,
+    placing: Placing,
+    /// What is due, if this ends its first wait.
+    place: Option<Place>,
+}
 
 /// # Skeletons
 impl Scene {
@@ -17,17 +45,11 @@ impl Scene {
     ///
     /// Binders on the bones of the old skeleton move to the bones of the same name; where a name is
     /// empty or repeated, the index must match too. If any is missing, this fails with
-    /// [`Error::MissingBones`]. Costs the bones and the direct dependents.
+    /// [`Error::MissingBones`], unless that binder [may wait](Binder::when_ready). Costs the bones
+    /// and the direct dependents.
     pub fn set_skeleton(&mut self, object: ObjectId, skeleton: &Skeleton) -> Result<()> {
-        let row = self.graph.ids.find(object)?;
-        let rebound = self.rebound(object, skeleton)?;
-        self.transforms
-            .set_pose(&self.graph, row, &Pose::at_rest(skeleton));
-        for (other, placing) in rebound {
-            self.replace_placing(self.graph.ids.id(other), other, placing);
-            self.transforms.mark(other);
-        }
-        self.note_change(row);
+        let rebound = self.rebound(object, skeleton, |_| true)?;
+        self.swap_skeleton(object, Some(skeleton), rebound);
         Ok(())
     }
 
@@ -41,93 +63,240 @@ impl Scene {
         self.transforms.pose(row).map(|pose| &pose.skeleton)
     }
 
-    /// The binders that must change when `object` gets `new`.
-    fn rebound(&self, object: ObjectId, new: &Skeleton) -> Result<Vec<(Row, Placing)>> {
-        let row = self.row(object);
-        let old = self.skeleton_of(row);
-        let dependents = self.graph.dependents_in(Flow::Place, row);
-        let on_bones = dependents.filter(|&other| self.graph.reads_pose(other, row));
-        let own = self.graph.full_binder(row).filter(|full| {
-            full.binder.shares_pose || full.binder.aim.is_some() || full.grip.is_some()
-        });
-
-        let mut binders = Vec::new();
-        let mut missing = Vec::new();
-        for other in on_bones.chain(own.map(|_| row)) {
-            let id = self.graph.ids.id(other);
-            let Some(mut binder) = self.graph.binder(other) else {
-                continue;
-            };
-            if let Some(old) = old.filter(|_| other != row) {
-                let lacking = self.move_over(other, &mut binder, object, old, new);
-                missing.extend(lacking.into_iter().map(|bone| (id, old.label(bone))));
-            }
-            if let (Some(old), Some(grip)) = (old, self.graph.grip(row).filter(|_| other == row)) {
-                binder.grip = old.counterpart(grip, new).map(BoneRef::Index);
-                missing.extend(binder.grip.is_none().then(|| (id, old.label(grip))));
-            }
-            binders.push((id, binder));
-        }
-        if !missing.is_empty() {
-            return Err(Error::MissingBones {
+    /// As [`set_skeleton`](Self::set_skeleton), but it cannot fail: a binder that would refuse waits
+    /// from now on, and one that cannot even do that ends.
+    #[cfg(feature = "serde")]
+    pub(crate) fn impose_skeleton(&mut self, object: ObjectId, new: Option<&Skeleton>) {
+        let swap = self.swap(object, new);
+        let skeletons = |other| self.skeleton_after(swap, other);
+        let fit_or_end = |mut moved: MovedOver| {
+            let object = moved.object;
+            let is_worn = super::placing::check_clothing(object, &moved.binder, &skeletons).is_ok();
+            moved.binder.waits |= !(moved.lacking.is_empty() && is_worn);
+            self.fitted(moved, &skeletons).unwrap_or(Rebound {
                 object,
-                binders: missing,
-            });
-        }
-
-        let skeletons = |other| {
-            if other == object {
-                Some(new)
-            } else {
-                self.skeleton_of(self.row(other))
-            }
+                placing: Placing::NONE,
+                place: None,
+            })
         };
-        let mut placings = Vec::new();
-        for (id, mut binder) in binders {
-            adapt_to_skeletons(id, &mut binder, &skeletons)?;
-            let mut fit = self.fit_of(self.row(id));
-            if let Some(old) = old.filter(|_| id == object) {
-                fit = fit.moved_over(old, new);
-            }
-            placings.push((
-                self.row(id),
-                self.placing_with(id, &binder, &fit, &skeletons)?,
-            ));
-        }
-        Ok(placings)
+        let rebound = self.moved_over(swap).map(fit_or_end).collect();
+        self.swap_skeleton(object, new, rebound);
     }
 
-    /// Moves the binder of `row` from the bones of `old` to those of `new`, and returns the bones
-    /// of `old` that it needs and `new` lacks.
-    fn move_over(
+    /// The binders that must change when `object` gets `new`, of the objects that are to stay.
+    pub(crate) fn rebound(
         &self,
-        row: Row,
-        binder: &mut Binder,
-        owner: ObjectId,
-        old: &Skeleton,
+        object: ObjectId,
         new: &Skeleton,
-    ) -> Vec<usize> {
-        let mut lacking = Vec::new();
-        for anchor in binder.anchors_mut().filter(|anchor| anchor.object == owner) {
-            let Some(bone) = anchor.bone_index() else {
-                continue;
-            };
-            match old.counterpart(bone, new) {
-                Some(found) => anchor.bone = Some(BoneRef::Index(found)),
-                None => lacking.push(bone),
+        stays: impl Fn(ObjectId) -> bool,
+    ) -> Result<Vec<Rebound>> {
+        self.graph.ids.find(object)?;
+        let swap = self.swap(object, Some(new));
+        let binders: Vec<_> = self
+            .moved_over(swap)
+            .filter(|moved| stays(moved.object))
+            .collect();
+        let mut missing = Vec::new();
+        for moved in binders.iter().filter(|moved| !moved.binder.waits) {
+            let labels = moved
+                .lacking
+                .iter()
+                .filter_map(|&bone| Some(swap.old?.label(bone)));
+            missing.extend(labels.map(|label| (moved.object, label)));
+        }
+        if !missing.is_empty() {
+            return Err(self.with_names(Error::MissingBones {
+                object,
+                binders: missing,
+                names: Names::default(),
+            }));
+        }
+        let skeletons = |other| self.skeleton_after(swap, other);
+        let fitted = binders
+            .into_iter()
+            .map(|moved| self.fitted(moved, &skeletons));
+        fitted
+            .collect::<Result<_>>()
+            .map_err(|error| self.with_names(error))
+    }
+
+    fn swap<'a>(&'a self, owner: ObjectId, new: Option<&'a Skeleton>) -> Swap<'a> {
+        let old = self.skeleton_of(self.row(owner));
+        Swap { owner, old, new }
+    }
+
+    fn skeleton_after<'a>(&'a self, swap: Swap<'a>, object: ObjectId) -> Option<&'a Skeleton> {
+        match object == swap.owner {
+            true => swap.new,
+            false => self.skeleton_of(self.row(object)),
+        }
+    }
+
+    fn fitted(&self, moved: MovedOver, skeletons: Skeletons) -> Result<Rebound> {
+        let MovedOver {
+            object,
+            mut binder,
+            kept,
+            ..
+        } = moved;
+        find_bones(&mut binder, skeletons)?;
+        adapt_to_skeletons(object, &mut binder, skeletons)?;
+        let placing = self.placing_with(object, &binder, &kept, skeletons)?;
+        let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
+        let place = kept
+            .place
+            .filter(|&place| !is_waiting && place != Place::KeepLocal);
+        Ok(Rebound {
+            object,
+            placing,
+            place,
+        })
+    }
+
+    fn swap_skeleton(&mut self, object: ObjectId, new: Option<&Skeleton>, rebound: Vec<Rebound>) {
+        let row = self.row(object);
+        let mut due = Vec::new();
+        for one in rebound.iter().filter(|one| one.place.is_some()) {
+            due.push(self.refreshed_world(self.row(one.object)));
+        }
+        match new {
+            Some(new) => self
+                .transforms
+                .set_pose(&self.graph, row, &Pose::at_rest(new)),
+            None => self.transforms.remove_pose(row, object),
+        }
+        for one in &rebound {
+            if let Placing::Short(Row::NONE, _) = one.placing {
+                self.transforms.end_easing(self.row(one.object));
+            }
+            self.put_placing(one.object, one.placing.clone());
+        }
+        self.note_change(row);
+        for (one, world) in rebound
+            .into_iter()
+            .filter(|one| one.place.is_some())
+            .zip(due)
+        {
+            self.place_when_ready(one, world);
+        }
+    }
+
+    /// Binds anew from where the object has waited. If its place cannot be met, it keeps its `local`.
+    fn place_when_ready(&mut self, rebound: Rebound, world: Local) {
+        let (object, row) = (rebound.object, self.row(rebound.object));
+        let (Some(full), Some(place)) = (rebound.placing.full(), rebound.place) else {
+            return;
+        };
+        let local = self.transforms.local(row);
+        if world.matrix.is_finite() {
+            self.transforms.end_easing(row);
+            self.transforms.set_local(row, world);
+            self.transforms.set_past_local(row, None);
+            self.replace_placing(object, row, Placing::NONE);
+            if self
+                .bind_in_full(object, full.binder.clone(), &place, full.kept.clone())
+                .is_ok()
+            {
+                return;
             }
         }
-        let is_on_owner = self.graph.tree.source(row) == Some(self.row(owner));
-        if let Some(full) = self.graph.full_binder(row).filter(|_| is_on_owner) {
-            let moving = full
-                .moved_by
-                .and_then(|(bone, _)| matching_bone(old, bone, new));
-            binder.moved_by = moving.map(BoneRef::Index);
-            let worn_on = full.shared.iter().flatten().map(|shared| shared.theirs);
-            lacking.extend(worn_on.filter(|&bone| matching_bone(old, bone, new).is_none()));
+        self.transforms.set_local(row, local);
+        self.put_placing(object, rebound.placing);
+    }
+
+    /// The binders that the swap concerns: of the owner's dependents, and its own.
+    fn moved_over<'a>(&'a self, swap: Swap<'a>) -> impl Iterator<Item = MovedOver> {
+        let row = self.row(swap.owner);
+        let waits = |row| {
+            self.graph
+                .full_binder(row)
+                .is_some_and(|full| full.binder.waits)
+        };
+        let dependents = self.graph.dependents_in(Flow::Place, row);
+        let on_bones =
+            dependents.filter(move |&other| self.graph.reads_pose(other, row) || waits(other));
+        let own = self.graph.full_binder(row).map(|full| &full.binder);
+        let own = own.filter(|own| own.shares_pose || own.aim.is_some() || own.grip.is_some());
+        on_bones.chain(own.map(|_| row)).filter_map(move |other| {
+            let mut moved = MovedOver {
+                object: self.graph.ids.id(other),
+                binder: self.graph.binder(other)?,
+                kept: self.kept(other),
+                lacking: Vec::new(),
+            };
+            if other == row {
+                moved.move_own_bones(swap);
+            } else {
+                moved.move_anchors(swap);
+                self.move_bones_of_main_source(&mut moved, swap);
+            }
+            moved.lacking.sort_unstable();
+            moved.lacking.dedup();
+            Some(moved)
+        })
+    }
+
+    /// The bone that moves the anchor, and those that clothing is worn on.
+    fn move_bones_of_main_source(&self, moved: &mut MovedOver, swap: Swap) {
+        let row = self.row(moved.object);
+        let is_on_owner = self.graph.tree.source(row) == Some(self.row(swap.owner));
+        let (Some(full), Some(old)) = (
+            self.graph.full_binder(row).filter(|_| is_on_owner),
+            swap.old,
+        ) else {
+            return;
+        };
+        let found = |bone| matching_bone(old, bone, swap.new?);
+        if let Some((bone, _)) = full.moved_by {
+            moved.binder.moved_by = found(bone).map(BoneRef::Index);
         }
-        lacking.sort_unstable();
-        lacking.dedup();
-        lacking
+        let worn_on = full.shared.iter().flatten().map(|shared| shared.theirs);
+        moved
+            .lacking
+            .extend(worn_on.filter(|&bone| found(bone).is_none()));
+    }
+}
+
+impl MovedOver {
+    /// A bone that is missing is left by name, with a note of where it was.
+    fn move_anchors(&mut self, Swap { owner, old, new }: Swap) {
+        for anchor in self
+            .binder
+            .anchors_mut()
+            .filter(|anchor| anchor.object == owner)
+        {
+            let home = self.kept.homes.iter().find(|home| home.anchor == *anchor);
+            let last_seen = home.map(|home| (&home.skeleton, home.index));
+            let Some((skeleton, index)) = old.zip(anchor.bone_index()).or(last_seen) else {
+                continue;
+            };
+            match new.and_then(|new| skeleton.counterpart(index, new)) {
+                Some(found) => anchor.bone = Some(found.into()),
+                None if home.is_some() => {}
+                None => {
+                    anchor.bone = Some(skeleton.label(index).into());
+                    self.lacking.push(index);
+                    let (anchor, skeleton) = (anchor.clone(), skeleton.clone());
+                    self.kept.homes.push(Home {
+                        anchor,
+                        skeleton,
+                        index,
+                    });
+                }
+            }
+        }
+    }
+
+    /// The grip, and the fit of clothing.
+    fn move_own_bones(&mut self, Swap { old, new, .. }: Swap) {
+        if let (Some(old), Some(BoneRef::Index(grip))) = (old, self.binder.grip.clone()) {
+            let found = new.and_then(|new| old.counterpart(grip, new));
+            self.binder.grip = Some(found.map_or_else(|| old.label(grip).into(), BoneRef::Index));
+            self.lacking.extend(found.is_none().then_some(grip));
+        }
+        let moved = old
+            .zip(new)
+            .map(|(old, new)| self.kept.fit.moved_over(old, new));
+        self.kept.fit = moved.unwrap_or_default();
     }
 }

@@ -89,10 +89,8 @@ impl<'a> Places<'a> {
             let bones = theirs.names()[..theirs.bone_count()]
                 .iter()
                 .map(String::as_str);
-            return Err(
-                Error::not_found("bone for the joint", &own.label(bone), bones)
-                    .on(scene.graph.ids.id(poser)),
-            );
+            let error = Error::not_found("bone for the joint", &own.label(bone), bones);
+            return Err(scene.with_names(error.on(scene.graph.ids.id(poser))));
         }
         Ok(Joints::ByName {
             own,

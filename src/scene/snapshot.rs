@@ -25,10 +25,13 @@ impl Clone for Scene {
             drawables,
             groups,
             skins,
+            names,
             next,
             last,
             version: _,
             moves: _,
+            #[cfg(feature = "serde")]
+            tracking,
         } = snapshot;
         self.graph.clone_from(graph);
         self.transforms.clone_from(transforms);
@@ -37,8 +40,11 @@ impl Clone for Scene {
         self.drawables.clone_from(drawables);
         self.groups.clone_from(groups);
         self.skins.clone_from(skins);
+        self.names.clone_from(names);
         self.next.clone_from(next);
         self.last.clone_from(last);
+        #[cfg(feature = "serde")]
+        self.tracking.roll_back(tracking);
         self.version = Version::default();
         snapshot.list_everything(&mut self.next);
     }

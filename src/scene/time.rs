@@ -28,11 +28,17 @@ impl Scene {
     /// one what was written in the step that it ends, and the binders that ease or lag.
     pub fn tick(&mut self, seconds: f32) -> Result<()> {
         check_step(seconds)?;
+        self.before_tick();
+        self.transforms.tick(&self.graph, seconds);
+        Ok(())
+    }
+
+    pub(crate) fn before_tick(&mut self) {
         if self.transforms.has_trails() {
             self.place_stale();
         }
-        self.transforms.tick(&self.graph, seconds);
-        Ok(())
+        #[cfg(feature = "serde")]
+        self.tracking.note_tick();
     }
 
     /// For a scene that was saved within a step: all is as it was when that began, so far.
@@ -162,7 +168,7 @@ impl Scene {
     }
 }
 
-fn check_step(seconds: f32) -> Result<()> {
+pub(crate) fn check_step(seconds: f32) -> Result<()> {
     if (0.0..f32::INFINITY).contains(&seconds) {
         return Ok(());
     }

@@ -7,6 +7,7 @@ mod pose;
 mod shape;
 pub(crate) mod sharing;
 mod skin;
+pub(crate) mod stand_in;
 
 pub use builder::SkeletonBuilder;
 pub(crate) use pose::{Pose, Posture};
@@ -117,6 +118,11 @@ impl Skeleton {
     #[inline]
     pub(crate) fn index_of(&self, bone: &BoneRef) -> Result<usize> {
         self.0.names.find(bone)
+    }
+
+    /// As [`find`](Self::find), without the cost of an error.
+    pub(crate) fn named(&self, name: &str) -> Option<usize> {
+        self.0.names.only(name)
     }
 
     /// The bone and offset of a socket; `None` for a bone.

@@ -30,6 +30,13 @@ clone_by_field!(Posture {
 });
 
 impl Posture {
+    pub fn at_rest(skeleton: &Skeleton) -> Self {
+        Self {
+            locals: skeleton.rest_pose().iter().map(Local::from).collect(),
+            in_model_space: Vec::new(),
+        }
+    }
+
     #[inline]
     pub fn is_in_model_space(&self, bone: usize) -> bool {
         self.in_model_space.get(bone) == Some(&true)
@@ -86,11 +93,7 @@ clone_by_field!(Pose {
 
 impl Pose {
     pub fn at_rest(skeleton: &Skeleton) -> Self {
-        let own = Posture {
-            locals: skeleton.rest_pose().iter().map(Local::from).collect(),
-            in_model_space: Vec::new(),
-        };
-        Self::new(skeleton, own)
+        Self::new(skeleton, Posture::at_rest(skeleton))
     }
 
     pub fn new(skeleton: &Skeleton, own: Posture) -> Self {
@@ -144,6 +147,12 @@ impl Pose {
             .locals
             .stretch()
             .write(wide, transforms, |bone| bone);
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn set_posture(&mut self, posture: Posture) {
+        self.begin_whole_write();
+        self.own = posture;
     }
 
     pub fn set_model_space(&mut self, matrices: &[Affine3A]) {

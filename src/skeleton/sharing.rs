@@ -24,7 +24,7 @@ impl SharedBone {
 }
 
 /// For each bone of clothing, how far it is from where sharing alone would put it. Empty for none.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Fit(pub Vec<Option<Matrix>>);
 
 impl Fit {

@@ -321,6 +321,36 @@ impl Ids {
         self.free.iter().map(next_in).chain(unused)
     }
 
+    /// The id that has a slot, or that had it last.
+    pub fn last_in(&self, slot: Slot) -> Option<ObjectId> {
+        let version = self.cells.get(slot.index())?.version.checked_sub(1)?;
+        Some(ObjectId::new(slot, version | 1))
+    }
+
+    /// Brings an id to life, whether it is new or was despawned. Its slot is vacant.
+    pub fn insert_as(&mut self, id: ObjectId) -> Row {
+        super::reach(&mut self.cells, id.slot(), || UNUSED);
+        self.free.remove(id.slot());
+        self.admit(id)
+    }
+
+    /// Counts an id as given out and despawned, unless its slot is in use or has seen a later one.
+    pub fn retire(&mut self, id: ObjectId) {
+        let cell = super::reach(&mut self.cells, id.slot(), || UNUSED);
+        if cell.version % 2 == 0 && cell.version < id.version() {
+            cell.version = id.version().wrapping_add(1);
+            self.free.set(id.slot(), cell.version != 0);
+            self.first_free = self.first_free.min(id.slot().0);
+        }
+    }
+
+    /// Later spawns rank after it.
+    pub fn set_created(&mut self, row: Row, rank: u32) {
+        // The next spawn must still find room to close the ranks.
+        self.created[row] = rank.min(u32::MAX - 2);
+        self.spawns = self.spawns.max(self.created[row] + 1);
+    }
+
     /// For each vacant slot, the last id that had it, by rising slot.
     pub fn retired(&self) -> impl Iterator<Item = ObjectId> {
         let cells = self.cells.iter().enumerate();

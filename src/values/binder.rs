@@ -40,6 +40,10 @@ pub struct Binder {
     pub easing_time: f32,
     /// See [`lag`](Self::lag).
     pub half_life: f32,
+    /// See [`when_ready`](Self::when_ready).
+    pub waits: bool,
+    /// Whether it holds a part of a model, which goes when that model is swapped for another.
+    pub(crate) holds_part: bool,
 }
 
 /// What a [`Binder`] places its object on.
@@ -156,6 +160,8 @@ impl Binder {
             grip: None,
             easing_time: 0.0,
             half_life: 0.0,
+            waits: false,
+            holds_part: false,
         }
     }
 
@@ -190,6 +196,7 @@ impl Binder {
     pub fn bone<'a>(mut self, bone: impl Into<BoneRef<'a>>) -> Self {
         let bone = Some(bone.into().into_owned());
         self.moved_by = None;
+        self.holds_part = false;
         match (&mut self.base, &mut self.aim) {
             (Base::Anchor(anchor), _) | (Base::World, Some(Aim { target: anchor, .. })) => {
                 anchor.bone = bone
@@ -283,6 +290,22 @@ impl Binder {
         }
     }
 
+    /// Lets the binder wait for skeletons that are not there yet, and outlast those that replace them.
+    ///
+    /// While a bone that it names is missing, the object is hidden on its source's origin, and the
+    /// bind's [`Place`] applies when the bone comes. It then appears at once, without easing. The
+    /// same goes for its [grip](Self::by), and for clothing that has nothing to share yet. An aim
+    /// points at its target's origin meanwhile, and hides nothing.
+    ///
+    /// If a later skeleton lacks the bone, the object rides the nearest bone above it that is left,
+    /// where the missing one would rest, and returns when that does.
+    pub fn when_ready(self) -> Self {
+        Self {
+            waits: true,
+            ..self
+        }
+    }
+
     /// For clothing: each bone of the object stands where the source's bone of that name does. Bones
     /// above the first of those move with it, and others follow their parents. With the default
     /// [`Follow`], the two rigs may be in different units. The object has its own pose again when
@@ -313,7 +336,9 @@ impl Binder {
         let reads_more_bones = self.shares_pose || self.moved_by.is_some() || self.grip.is_some();
         let has_options = self.aim.is_some() || reads_more_bones;
         match &self.base {
-            Base::Anchor(anchor) if !has_options => Some(anchor),
+            Base::Anchor(anchor) if !(has_options || self.waits && anchor.is_named()) => {
+                Some(anchor)
+            }
             _ => None,
         }
     }
@@ -322,8 +347,8 @@ impl Binder {
     #[inline]
     pub(crate) fn short_anchor(&self) -> Option<&Anchor> {
         let is_timeless = self.easing_time == 0.0 && self.half_life == 0.0;
-        self.lone_anchor()
-            .filter(|_| is_timeless && self.channels.is_default())
+        let is_ordinary = !(self.waits || self.holds_part) && self.channels.is_default();
+        self.lone_anchor().filter(|_| is_timeless && is_ordinary)
     }
 
     #[inline]
@@ -348,6 +373,7 @@ impl Binder {
                 return Some(Self {
                     grip: self.grip,
                     half_life: self.half_life,
+                    waits: self.waits,
                     ..Self::aiming(self.aim?)
                 });
             }

@@ -69,7 +69,13 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    /// The bone of an anchor that a scene has resolved, which leaves no names.
+    /// Once a scene has resolved it, only the bone that a binder waits for is given by name.
+    #[inline]
+    pub(crate) fn is_named(&self) -> bool {
+        matches!(self.bone, Some(BoneRef::Name(_)))
+    }
+
+    /// The bone of an anchor that a scene has resolved, unless that is missing.
     #[inline]
     pub(crate) fn bone_index(&self) -> Option<usize> {
         match self.bone {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::id::ObjectId;
+use super::names::Names;
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,21 +36,25 @@ pub enum Error {
     Singular(ObjectId),
 
     /// The edge would make an object depend on itself.
-    #[error("binding would close a cycle: {}", list(.path, " on "))]
+    #[error("binding would close a cycle: {}", along(.path, .names, " on "))]
     Cycle {
         /// Each object would depend on the next. The first and the last are the one being bound.
         path: Vec<ObjectId>,
+        /// For the message.
+        names: Names,
     },
 
     /// The sort group would be inside itself.
-    #[error("sort groups would close a circle: {}", list(.path, " in "))]
+    #[error("sort groups would close a circle: {}", along(.path, .names, " in "))]
     GroupCycle {
         /// Each object would be in the group of the next. The first and the last are the one being set.
         path: Vec<ObjectId>,
+        /// For the message.
+        names: Names,
     },
 
     /// Clothing has no bone in common with its wearer, or only one that holds the rig, such as "Armature".
-    #[error("object {object} shares no bone of a body with object {wearer}: no match for {}", quoted(.unmatched))]
+    #[error("object {} shares no bone of a body with object {}: no match for {}", .names.label(*.object), .names.label(*.wearer), quoted(.unmatched))]
     NothingShared {
         /// The clothing.
         object: ObjectId,
@@ -57,6 +62,8 @@ pub enum Error {
         wearer: ObjectId,
         /// The names of the clothing's bones that the wearer lacks.
         unmatched: Box<[String]>,
+        /// For the message.
+        names: Names,
     },
 
     /// The call needs a skeleton on an object that has none.
@@ -64,7 +71,7 @@ pub enum Error {
     NoSkeleton(ObjectId),
 
     /// No bone, socket, clip or skin has this name or index.
-    #[error("no {kind} {name:?}{}{}", of(.object), suggest(.near))]
+    #[error("no {kind} {name:?}{}{}", of_named(.object, .names), suggest(.near))]
     NotFound {
         /// What was looked for, such as `"bone"`.
         kind: &'static str,
@@ -74,10 +81,12 @@ pub enum Error {
         object: Option<ObjectId>,
         /// The most similar names, best first.
         near: Box<[String]>,
+        /// For the message.
+        names: Names,
     },
 
     /// Several bones or clips have this name.
-    #[error("the {kind} name {name:?}{} is ambiguous: use index {}", of(.object), list(.indices, " or "))]
+    #[error("the {kind} name {name:?}{} is ambiguous: use index {}", of_named(.object, .names), list(.indices, " or "))]
     Ambiguous {
         /// What was looked for, such as `"bone"`.
         kind: &'static str,
@@ -87,15 +96,19 @@ pub enum Error {
         object: Option<ObjectId>,
         /// The indices that have the name.
         indices: Box<[usize]>,
+        /// For the message.
+        names: Names,
     },
 
     /// A new skeleton lacks bones that binders use.
-    #[error("the new skeleton of object {object} lacks {}", needs(.binders))]
+    #[error("the new skeleton of object {} lacks {}", .names.label(*.object), needs(.binders, .names))]
     MissingBones {
         /// The object whose skeleton was to be replaced.
         object: ObjectId,
         /// Each bound object, with the name of the bone that it needs.
         binders: Vec<(ObjectId, String)>,
+        /// For the message.
+        names: Names,
     },
 
     /// A slice has the wrong length.
@@ -152,7 +165,16 @@ pub enum Error {
         limit: usize,
     },
 
-    /// A model or a saved scene cannot be read, or a scene cannot be saved.
+    /// A patch does not start from the state that the one before it led to. A journal numbers its
+    /// states from 0.
+    #[error("the patch is out of order, or a repeat: it starts from state {found}, {}", so_far(.reached))]
+    OutOfOrder {
+        /// The state that it starts from.
+        found: u64,
+        /// The state that was reached, if any patch of that journal was applied.
+        reached: Option<u64>,
+    },
+    /// A model, a saved scene or a patch cannot be read, or a scene cannot be saved.
     #[error("{}{cause}", .path.as_ref().map(|path| format!("{path:?}: ")).unwrap_or_default())]
     File {
         /// The file, if the data came from one.
@@ -206,6 +228,7 @@ impl Error {
             name: name.into(),
             object: None,
             near,
+            names: Names::default(),
         }
     }
 
@@ -220,7 +243,41 @@ impl Error {
             name: name.into(),
             object: None,
             indices: indices.collect(),
+            names: Names::default(),
         }
+    }
+
+    #[cold]
+    pub(crate) fn cycle(path: Vec<ObjectId>) -> Self {
+        let names = Names::default();
+        Self::Cycle { path, names }
+    }
+
+    /// If it has room for names: the objects that its message shows.
+    pub(crate) fn objects_and_names(&mut self) -> Option<(Vec<ObjectId>, &mut Names)> {
+        Some(match self {
+            Self::Cycle { path, names } | Self::GroupCycle { path, names } => {
+                (path.iter().copied().take(LISTED).collect(), names)
+            }
+            Self::NothingShared {
+                object,
+                wearer,
+                names,
+                ..
+            } => (vec![*object, *wearer], names),
+            Self::NotFound { object, names, .. } | Self::Ambiguous { object, names, .. } => {
+                (Vec::from_iter(*object), names)
+            }
+            Self::MissingBones {
+                object,
+                binders,
+                names,
+            } => {
+                let bound = binders.iter().take(LISTED).map(|(id, _)| *id);
+                (bound.chain([*object]).collect(), names)
+            }
+            _ => return None,
+        })
     }
 
     /// Names the object in an error from code that did not know it.
@@ -281,12 +338,22 @@ fn likeness(wanted: &str, name: &str) -> f64 {
 }
 
 fn of(object: &Option<ObjectId>) -> String {
+    of_named(object, &Names::default())
+}
+
+fn of_named(object: &Option<ObjectId>, names: &Names) -> String {
     object
-        .map(|id| format!(" of object {id}"))
+        .map(|id| format!(" of object {}", names.label(id)))
         .unwrap_or_default()
 }
 
-/// Joins the first few items; the error's fields hold them all.
+fn along(path: &[ObjectId], names: &Names, separator: &str) -> String {
+    list(path.iter().map(|&id| names.label(id)), separator)
+}
+
+/// The most items of a list that a message shows; the error's fields hold them all.
+const LISTED: usize = 12;
+
 fn list(
     items: impl IntoIterator<Item: ToString, IntoIter: ExactSizeIterator>,
     separator: &str,
@@ -294,13 +361,20 @@ fn list(
     let mut items = items.into_iter();
     let mut shown: Vec<_> = items
         .by_ref()
-        .take(12)
+        .take(LISTED)
         .map(|item| item.to_string())
         .collect();
     if items.len() > 0 {
         shown.push(format!("{} more", items.len()));
     }
     shown.join(separator)
+}
+
+fn so_far(state: &Option<u64>) -> String {
+    match state {
+        Some(state) => format!("and state {state} was reached"),
+        None => "and nothing of its journal came before; start with `Patch::of_scene`".into(),
+    }
 }
 
 fn suggest(near: &[String]) -> String {
@@ -317,11 +391,11 @@ fn quoted(names: &[String]) -> String {
     list(names.iter().map(|name| format!("{name:?}")), ", ")
 }
 
-fn needs(binders: &[(ObjectId, String)]) -> String {
+fn needs(binders: &[(ObjectId, String)], names: &Names) -> String {
     list(
         binders
             .iter()
-            .map(|(id, bone)| format!("bone {bone:?}, which object {id} uses")),
+            .map(|(id, bone)| format!("bone {bone:?}, which object {} uses", names.label(*id))),
         "; ",
     )
 }

@@ -314,7 +314,10 @@ fn a_group_stays_inside_its_group_and_a_circle_is_refused() -> Test {
     let path = vec![horse, sword, rider, horse];
     assert_eq!(
         scene.set_drawable(horse, MESH.group(sword)),
-        Err(Error::GroupCycle { path })
+        Err(Error::GroupCycle {
+            path,
+            names: Names::default()
+        })
     );
     scene.set_drawable(horse, MESH.group(horse))?;
     scene.set_drawable(sword, MESH.group(rider).order(-1))?;

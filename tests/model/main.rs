@@ -107,7 +107,7 @@ impl Run {
                     reads::view(&self.scene, &self.naive),
                     reads::view(&before, &self.naive)
                 );
-                if let Error::Cycle { path } = error {
+                if let Error::Cycle { path, .. } = error {
                     assert_eq!(path.first(), path.last());
                     assert!(
                         path[1..]

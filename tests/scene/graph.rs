@@ -17,6 +17,7 @@ fn a_cycle_of_any_kind_is_refused_with_its_path() -> Test {
         scene.bind(object, Binder::to(source), Place::Snap)?;
     }
     let cycle = Err(Error::Cycle {
+        names: Names::default(),
         path: vec![a, c, b, a],
     });
     let blend = |x, y| Binder::blend([BlendSource::new(x, 1.0), BlendSource::new(y, 0.0)]);
@@ -32,7 +33,10 @@ fn a_cycle_of_any_kind_is_refused_with_its_path() -> Test {
     assert_fails(cycle, &["1v1 on 3v1 on 2v1 on 1v1"]);
     assert_eq!(
         scene.bind(a, Binder::to(a), Place::Snap),
-        Err(Error::Cycle { path: vec![a, a] })
+        Err(Error::Cycle {
+            names: Names::default(),
+            path: vec![a, a]
+        })
     );
     assert_eq!(scene.binder(a)?, Some(Binder::to(r)));
 

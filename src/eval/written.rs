@@ -1,0 +1,47 @@
+//! What patches need of the transform columns.
+
+use super::transforms::Transforms;
+use crate::graph::Graph;
+use crate::store::{Row, SlotSet};
+
+impl Transforms {
+    /// Adds at least the objects whose `local`, binder, pose or past was written since the last update.
+    pub fn add_written(&self, graph: &Graph, written: &mut SlotSet, spare: &mut SlotSet) {
+        for rows in [&self.stale.marks, &self.posed]
+            .into_iter()
+            .filter(|rows| !rows.is_clear())
+        {
+            graph.ids.add_slots(rows, rows.count(), written, spare);
+        }
+    }
+
+    /// The objects that a tick changes without a write: those that ease in or lag.
+    pub fn timed(&self) -> impl Iterator<Item = Row> {
+        self.time.iter().flat_map(|time| {
+            let eased = time.easings.iter().map(|(row, _)| row);
+            eased.chain(time.trails.iter().map(|(row, _)| row))
+        })
+    }
+
+    /// Goes back to before the first tick. Costs the scene.
+    pub fn stop(&mut self, graph: &Graph) {
+        for row in graph.ids.occupied() {
+            self.set_trail(row, None);
+            self.mark(row);
+            if self.pose(row).is_some() {
+                self.edit_pose(row, |pose| pose.set_past(None));
+            }
+        }
+        if let Some(time) = &mut self.time {
+            time.past = None;
+        }
+    }
+
+    /// For a copy of a scene that is never updated, and whose results are never read.
+    pub fn drop_marks(&mut self) {
+        self.note_writes();
+        self.stale.marks.clear();
+        self.stale.known.clear();
+        self.posed.clear();
+    }
+}

@@ -1,0 +1,269 @@
+//! From the fields of one change to checked values, with the receiver's ids.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::format::{self, Change, Field};
+use super::plan::Outlook;
+use crate::eval::{AnyValue, Easing};
+use crate::graph::Kept;
+use crate::math::local::Local;
+use crate::save::build::Assets;
+use crate::save::ids::with_mapped_ids;
+use crate::save::registry::{ATTRIBUTES, RULES};
+use crate::save::{binders, format as saved, time, values};
+use crate::scene::{check_rect, check_saved_binder};
+use crate::skeleton::{Posture, Skeleton, Skin};
+use crate::values::binder::{Base, Binder};
+use crate::values::channels::ChannelBinder;
+use crate::values::drawable::Drawable;
+use crate::values::error::{Error, Result};
+use crate::values::flags::OwnFlags;
+use crate::values::id::ObjectId;
+use crate::values::json::Whole;
+
+/// What one object is given. Each `None` leaves that part as it is.
+#[derive(Default)]
+pub(super) struct Write {
+    pub object: ObjectId,
+    pub created: Option<u32>,
+    pub local: Option<Local>,
+    pub flags: Option<OwnFlags>,
+    pub edges: Option<Box<Edges>>,
+    pub skeleton: Option<Option<Skeleton>>,
+    pub posture: Option<Posture>,
+    /// With whether they are all that it has.
+    pub attributes: Option<(Vec<Arc<dyn AnyValue>>, bool)>,
+    pub drawable: Option<Option<Drawable>>,
+    pub skin: Option<Option<Skin>>,
+    pub name: Option<Arc<str>>,
+    pub easing: Option<Option<Box<Easing>>>,
+    pub past: Option<Box<time::Past>>,
+}
+
+impl Write {
+    /// The other object in whose sort group its new drawable is.
+    pub fn leader(&self) -> Option<ObjectId> {
+        self.drawable??
+            .group
+            .filter(|&leader| leader != self.object)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Edges {
+    pub binder: Option<(Binder, Kept)>,
+    pub channel_binders: Vec<ChannelBinder>,
+    pub awaits_source: bool,
+}
+
+impl Edges {
+    pub fn sources(&self) -> impl Iterator<Item = ObjectId> {
+        let anchors = self.binder.iter().flat_map(|(binder, _)| binder.anchors());
+        let lenders = self.channel_binders.iter().map(|binder| binder.source);
+        anchors.map(|anchor| anchor.object).chain(lenders)
+    }
+}
+
+pub(super) struct Unpacker<'a> {
+    pub outlook: &'a Outlook<'a>,
+    pub assets: &'a Assets,
+    pub is_narrowed: bool,
+}
+
+impl Unpacker<'_> {
+    pub fn write(&self, change: &Change) -> Result<Write> {
+        let object = self.object(change.id.0)?;
+        let mut write = Write {
+            object,
+            ..Write::default()
+        };
+        let mut bones: &[(Whole<usize>, saved::PosedBone)] = &[];
+        let mut kinds: SmallVec<[_; 16]> = SmallVec::new();
+        // From the end, so that of two of a kind the one that counts is the only one paid for.
+        for field in change.fields.iter().rev() {
+            let kind = std::mem::discriminant(field);
+            if kinds.contains(&kind) {
+                continue;
+            }
+            kinds.push(kind);
+            if let Field::Bones(posed) = field {
+                bones = posed;
+            }
+            self.unpack(field, &mut write)
+                .map_err(|error| blame(error, object))?;
+        }
+        write.posture = self
+            .posture(&write, bones)
+            .map_err(|error| blame(error, object))?;
+        Ok(write)
+    }
+
+    fn unpack(&self, field: &Field, write: &mut Write) -> Result<()> {
+        let object = write.object;
+        let skeleton = || self.outlook.skeleton(object);
+        match field {
+            Field::Created(rank) => write.created = Some(rank.0),
+            Field::Local(local) => write.local = Some(values::local(*local, "the transform")?),
+            Field::Flags { on, off } => write.flags = Some(values::flags(*on, *off)?),
+            Field::Edges(edges) => write.edges = Some(self.edges(object, edges)?.into()),
+            Field::Skeleton(_) => write.skeleton = Some(skeleton().cloned()),
+            // They need to know of a new skeleton first.
+            Field::Bones(_) => {}
+            Field::Attributes { values, are_all } => {
+                let values = values.0.iter().map(|value| self.attribute(object, value));
+                write.attributes = Some((values.collect::<Result<_>>()?, *are_all));
+            }
+            Field::Drawable(found) => {
+                let drawable = found
+                    .as_ref()
+                    .map(|found| self.drawable(found))
+                    .transpose()?;
+                check_rect(object, drawable)?;
+                write.drawable = Some(drawable);
+            }
+            Field::Skin(index) => {
+                let skin = index.map(|index| self.assets.skin(index)).transpose()?;
+                write.skin = Some(skin.cloned());
+            }
+            Field::Name(name) => write.name = Some(name.as_deref().unwrap_or_default().into()),
+            Field::Easing(found) => {
+                let easing = found
+                    .as_ref()
+                    .map(|found| time::checked_easing(found, skeleton()));
+                write.easing = Some(easing.transpose()?.map(Box::new));
+            }
+            Field::Past(found) => {
+                let past = found
+                    .as_ref()
+                    .map(|found| time::checked_past(object, found, skeleton()));
+                write.past = Some(past.transpose()?.unwrap_or_default().into());
+            }
+        }
+        Ok(())
+    }
+
+    fn object(&self, sent: ObjectId) -> Result<ObjectId> {
+        self.outlook.after(sent).ok_or(Error::NoSuchObject(sent))
+    }
+
+    /// Whether the receiver lacks the object, and may.
+    fn is_out_of_view(&self, sent: ObjectId) -> bool {
+        self.is_narrowed && self.outlook.after(sent).is_none()
+    }
+
+    /// Inside a value, an id of an object that the receiver lacks becomes one that no object has.
+    fn id_in_value(&self, sent: ObjectId) -> ObjectId {
+        self.outlook.after(sent).unwrap_or_default()
+    }
+
+    /// `None` if the pose stays.
+    fn posture(
+        &self,
+        write: &Write,
+        bones: &[(Whole<usize>, saved::PosedBone)],
+    ) -> Result<Option<Posture>> {
+        if bones.is_empty() && !matches!(write.skeleton, Some(Some(_))) {
+            return Ok(None);
+        }
+        let scene = self.outlook.scene;
+        let skeleton = self
+            .outlook
+            .skeleton(write.object)
+            .ok_or(Error::NoSkeleton(write.object))?;
+        let row = scene
+            .graph
+            .ids
+            .find(write.object)
+            .ok()
+            .filter(|_| write.skeleton.is_none());
+        let posed = row.and_then(|row| scene.transforms.pose(row));
+        let posture = posed.map_or_else(|| Posture::at_rest(skeleton), |pose| pose.own.clone());
+        let bones = bones.iter().map(|(index, posed)| (index.0, posed));
+        values::with_bones(posture, skeleton, bones).map(Some)
+    }
+
+    fn attribute(&self, object: ObjectId, value: &Arc<dyn AnyValue>) -> Result<Arc<dyn AnyValue>> {
+        let mapped = match self.outlook.maps_ids() {
+            true => with_mapped_ids(&ATTRIBUTES, value, |sent| self.id_in_value(sent))?,
+            false => None,
+        };
+        let value = mapped.unwrap_or_else(|| value.clone());
+        values::check_attribute(object, &value)?;
+        Ok(value)
+    }
+
+    fn drawable(&self, found: &saved::Drawable) -> Result<Drawable> {
+        let leader = found.group.filter(|leader| !self.is_out_of_view(leader.0));
+        let leader = leader.map(|leader| self.object(leader.0)).transpose()?;
+        Ok(values::drawable(found, leader))
+    }
+
+    /// An object that lacks only the target of its aim does not wait for that.
+    fn edges(&self, object: ObjectId, found: &format::Edges) -> Result<Edges> {
+        let bases = found.binder.iter().flat_map(|binder| binder.base.anchors());
+        let lenders = found.channel_binders.iter().map(|binder| binder.source);
+        let mut sources = bases.map(|anchor| anchor.object).chain(lenders);
+        if sources.any(|source| self.is_out_of_view(source.0)) {
+            return Ok(Edges {
+                awaits_source: true,
+                ..Edges::default()
+            });
+        }
+        let lent = |found: &saved::ChannelBinder| {
+            Ok(binders::channel_binder(found, self.object(found.source.0)?))
+        };
+        Ok(Edges {
+            binder: found
+                .binder
+                .as_deref()
+                .map(|found| self.binder(object, found))
+                .transpose()?
+                .flatten(),
+            channel_binders: found
+                .channel_binders
+                .iter()
+                .map(lent)
+                .collect::<Result<_>>()?,
+            awaits_source: found.awaits_source && found.binder.is_none(),
+        })
+    }
+
+    fn binder(&self, object: ObjectId, found: &saved::Binder) -> Result<Option<(Binder, Kept)>> {
+        let mut binder = binders::binder(found);
+        let lacks_target = binder
+            .aim
+            .take_if(|aim| self.is_out_of_view(aim.target.object))
+            .is_some();
+        if lacks_target && binder.base == Base::World {
+            return Ok(None);
+        }
+        for anchor in binder.anchors_mut() {
+            anchor.object = self.object(anchor.object)?;
+        }
+        if let Base::Custom(rule, _) = &mut binder.base
+            && self.outlook.maps_ids()
+            && let Some(mapped) = with_mapped_ids(&RULES, rule, |sent| self.id_in_value(sent))?
+        {
+            *rule = mapped;
+        }
+        let own = self.outlook.skeleton(object);
+        let kept = binders::kept(found, own, self.assets, |sent| self.outlook.after(sent))?;
+        check_saved_binder(object, &mut binder, &kept, &|id| self.outlook.skeleton(id))?;
+        Ok(Some((binder, kept)))
+    }
+}
+
+/// Names the object in an error that does not name any.
+fn blame(error: Error, object: ObjectId) -> Error {
+    match error {
+        Error::File { path: None, cause } => {
+            Error::file(format!("object {object} of the patch: {cause}"))
+        }
+        Error::NotFinite { object: None, .. } | Error::WrongLength { object: None, .. } => {
+            error.on(object)
+        }
+        _ => error,
+    }
+}

@@ -1,0 +1,161 @@
+//! Carrying out a plan. Old edges go first and new ones come last, so no step sees a cycle.
+
+use rustc_hash::FxHashSet;
+
+use super::format::Clock;
+use super::plan::Plan;
+use super::unpack::{Edges, Write};
+use crate::eval::Wait;
+use crate::graph::Placing;
+use crate::save::time;
+use crate::scene::Scene;
+use crate::values::flags::Flags;
+use crate::values::id::ObjectId;
+
+impl Plan {
+    /// `scene` is the one that it was made for, unchanged.
+    pub fn write(self, scene: &mut Scene) {
+        if self.clock != Clock::Same {
+            scene.before_tick();
+        }
+        self.write_to_copy(scene);
+    }
+
+    /// As [`write`](Self::write), for a scene whose results are never read. Its trails mean nothing
+    /// after a tick.
+    pub fn write_to_copy(mut self, scene: &mut Scene) {
+        match self.clock {
+            Clock::Same => {}
+            Clock::Tick(seconds) => scene.transforms.tick(&scene.graph, seconds),
+            Clock::Stop => scene.transforms.stop(&scene.graph),
+        }
+        let orphans = self.cut_and_despawn(scene);
+        self.new.iter().for_each(|&(_, id)| scene.spawn_as(id));
+        self.retired.iter().for_each(|&id| scene.retire(id));
+        for write in &mut self.writes {
+            write.own_values(scene);
+        }
+        for write in &mut self.writes {
+            write.edges(scene);
+        }
+        for write in self.writes {
+            write.time(scene);
+        }
+        for orphan in orphans {
+            // One may have gone with another.
+            let _ = scene.despawn(orphan);
+        }
+    }
+
+    /// Returns the objects that the patch does not bind anew, and that asked to go with one that went.
+    fn cut_and_despawn(&self, scene: &mut Scene) -> Vec<ObjectId> {
+        let rewired = self.writes.iter().filter(|write| write.edges.is_some());
+        let rewired: Vec<_> = rewired
+            .map(|write| write.object)
+            .filter(|&id| scene.contains(id))
+            .collect();
+        let gone: Vec<_> = self.gone.iter().map(|&(_, local)| local).collect();
+        let spared: FxHashSet<_> = rewired
+            .iter()
+            .copied()
+            .filter(|_| !gone.is_empty())
+            .collect();
+        let orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+        for id in rewired {
+            let row = scene.row(id);
+            scene.transforms.set_past_local(row, None);
+            scene.put_placing(id, Placing::NONE);
+            scene.replace_channel_binders(row, Vec::new());
+        }
+        gone.into_iter().for_each(|id| scene.erase(id));
+        orphans
+    }
+}
+
+impl Write {
+    fn own_values(&mut self, scene: &mut Scene) {
+        let (id, row) = (self.object, scene.row(self.object));
+        if let Some(rank) = self.created {
+            scene.set_created(row, rank);
+        }
+        if let Some(local) = self.local {
+            scene.transforms.set_local(row, local);
+        }
+        if let Some(own) = self.flags {
+            scene.flags.set(row, Flags::all(), None);
+            scene.flags.set(row, own.on | own.off, Some(own.on));
+        }
+        if let Some(skeleton) = self
+            .skeleton
+            .take()
+            .filter(|new| new.as_ref() != scene.skeleton_of(row))
+        {
+            scene.impose_skeleton(id, skeleton.as_ref());
+        }
+        if let Some(posture) = self.posture.take() {
+            scene
+                .transforms
+                .edit_pose(row, |pose| pose.set_posture(posture));
+        }
+        if let Some((values, are_all)) = &self.attributes {
+            if *are_all {
+                scene.attributes.inherit_all(row);
+            }
+            values
+                .iter()
+                .for_each(|value| value.set_on(&mut scene.attributes, row));
+        }
+        match &self.skin {
+            Some(Some(skin)) => scene.skins.insert(row, skin.clone()),
+            Some(None) => _ = scene.skins.remove(row),
+            None => {}
+        }
+        if let Some(name) = self.name.take() {
+            scene.put_name(row, name);
+        }
+        if self.flags.is_some() || self.attributes.is_some() || self.skin.is_some() {
+            scene.note_change(row);
+        }
+    }
+
+    fn edges(&mut self, scene: &mut Scene) {
+        let (id, row) = (self.object, scene.row(self.object));
+        if let Some(drawable) = self.drawable {
+            let leader = self.leader().map(|leader| scene.row(leader));
+            scene.put_drawable(row, drawable, leader);
+        }
+        let Some(edges) = self.edges.take() else {
+            return;
+        };
+        let Edges {
+            binder,
+            channel_binders,
+            awaits_source,
+        } = *edges;
+        match binder {
+            Some((binder, kept)) => {
+                let placing = scene.placing(id, &binder, &kept);
+                scene.put_placing(
+                    id,
+                    placing.expect("the plan has checked it with these skeletons"),
+                );
+            }
+            None => time::set_easing(scene, id, None),
+        }
+        for binder in channel_binders {
+            scene.put_channel_binder(row, binder);
+        }
+        if awaits_source {
+            scene.flags.set_wait(row, Some(Wait::Source));
+        }
+    }
+
+    fn time(self, scene: &mut Scene) {
+        if let Some(easing) = self.easing {
+            time::set_easing(scene, self.object, easing.map(|easing| *easing));
+        }
+        if let Some(past) = self.past {
+            time::set_past(scene, self.object, *past);
+        }
+    }
+}

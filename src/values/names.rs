@@ -1,0 +1,51 @@
+//! How messages speak of objects.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::id::ObjectId;
+
+/// The names that the objects in an [`Error`](crate::Error) had, for its message.
+// One word, which keeps every `Result` small.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Names(Option<Arc<Vec<Named>>>);
+
+type Named = (ObjectId, Arc<str>);
+
+impl Names {
+    pub(crate) fn new(names: Vec<Named>) -> Self {
+        Self((!names.is_empty()).then(|| names.into()))
+    }
+
+    pub(crate) fn label(&self, id: ObjectId) -> Label<'_> {
+        let mut names = self.0.iter().flat_map(|names| names.iter());
+        let name = names.find(|(named, _)| *named == id);
+        Label {
+            id,
+            name: name.map(|(_, name)| &**name),
+        }
+    }
+}
+
+/// An object in a message: `3v1`, or with a name `3v1 "sword"`. The name is escaped, so it can
+/// neither end the line nor pass for other text.
+#[derive(Clone, Copy)]
+pub(crate) struct Label<'a> {
+    pub id: ObjectId,
+    pub name: Option<&'a str>,
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.name {
+            Some(name) => write!(f, "{} {name:?}", self.id),
+            None => write!(f, "{}", self.id),
+        }
+    }
+}
+
+impl fmt::Debug for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
