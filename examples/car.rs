@@ -1,7 +1,10 @@
-//! A car with wheels, a passenger who gets in and out, and a chase camera that never tilts.
+//! A car with wheels, a passenger who gets in and out, and a chase camera that trails and never tilts.
 
 use bindery::glam::Quat;
 use bindery::{Binder, Follow, Place, Result, Scene, Transform};
+
+/// Seconds. It is long, so that the camera's lag shows in steps of a whole second.
+const CAMERA_HALF_LIFE: f32 = 0.5;
 
 fn main() -> Result<()> {
     let at = Transform::from_xyz;
@@ -30,7 +33,9 @@ fn main() -> Result<()> {
     let camera = scene.spawn(Transform::IDENTITY)?;
     scene.bind(
         camera,
-        Binder::to(car).follow(Follow::Heading),
+        Binder::to(car)
+            .follow(Follow::Heading)
+            .lag(CAMERA_HALF_LIFE),
         Place::At(at(0.0, 2.0, 6.0)),
     )?;
 
@@ -43,6 +48,7 @@ fn main() -> Result<()> {
     )?;
 
     for second in 1..=4 {
+        scene.tick(1.0)?;
         let time = second as f32;
         let bumpy = Quat::from_rotation_y(0.2 * time) * Quat::from_rotation_z(0.3 * time.sin());
         scene.set_local(
@@ -54,9 +60,10 @@ fn main() -> Result<()> {
             &hubs.map(|hub| hub.with_rotation(Quat::from_rotation_x(-33.0 * time))),
         )?;
         if second == 3 {
+            let speed = scene.velocity(passenger)?.linear.length();
             scene.set_local(passenger, at(1.5, 0.0, 0.0))?;
             scene.unbind(passenger)?;
-            println!("The passenger gets out.");
+            println!("The passenger gets out, at {speed:.1} m/s.");
         }
         scene.update();
         let (car, passenger, camera) = (
@@ -65,8 +72,8 @@ fn main() -> Result<()> {
             scene.world(camera)?,
         );
         println!(
-            "car {:.1}, passenger {:.1}, camera's up {:.1}",
-            car.translation, passenger.translation, camera.y_axis
+            "car {:.1}, passenger {:.1}, camera {:.1} with its up {:.1}",
+            car.translation, passenger.translation, camera.translation, camera.y_axis
         );
     }
 

@@ -1,4 +1,4 @@
-//! Blends: a smooth hand-over between two characters, and a crate carried in both hands.
+//! A smooth hand-over between two characters, and a blend for a crate carried in both hands.
 
 use bindery::{Binder, BlendSource, Place, Result, Scene, Skeleton, Transform};
 
@@ -17,22 +17,17 @@ fn main() -> Result<()> {
     scene.set_skeleton(giver, &skeleton)?;
     scene.set_skeleton(taker, &skeleton)?;
 
-    // The weight moves from one hand to the other. Flags come from whichever has more of it.
     let torch = scene.spawn(Transform::IDENTITY)?;
-    let hands = [
-        BlendSource::new((giver, "right"), 1.0),
-        BlendSource::new((taker, "left"), 0.0),
-    ];
-    scene.bind(torch, Binder::blend(hands), Place::Snap)?;
-    for progress in [0.0, 0.25, 0.5, 0.75, 1.0] {
-        scene.set_weights(torch, &[1.0 - progress, progress])?;
+    scene.bind(torch, Binder::to(giver).bone("right"), Place::Hold)?;
+
+    // The torch is the taker's at once, and reaches that hand after a second of ticks.
+    scene.bind(torch, Binder::to(taker).bone("left").over(1.0), Place::Hold)?;
+    for step in 1..=4 {
+        scene.tick(0.25)?;
         scene.update();
-        println!(
-            "{progress:4.2}: torch at {:.2}",
-            scene.world(torch)?.translation
-        );
+        let position = scene.world(torch)?.translation;
+        println!("Step {step}: the torch is at {position:.2}.");
     }
-    scene.bind(torch, Binder::to(taker).bone("left"), Place::KeepLocal)?;
 
     // Each hand says where the crate would be if it alone held it.
     let cargo = scene.spawn(Transform::IDENTITY)?;

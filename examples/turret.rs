@@ -1,6 +1,8 @@
 //! A turret on a moving ship aims and fires in the same frame: no read waits for an update.
 
-use bindery::glam::Quat;
+use std::ops::RangeInclusive;
+
+use bindery::glam::{Quat, Vec3};
 use bindery::{Aim, Binder, Place, Result, Scene, Transform};
 
 fn main() -> Result<()> {
@@ -10,23 +12,23 @@ fn main() -> Result<()> {
         scene.spawn(Transform::IDENTITY)?,
         scene.spawn(Transform::IDENTITY)?,
     );
-    let (turret, muzzle) = (
-        scene.spawn(at(0.0, 2.0, 5.0))?,
-        scene.spawn(at(0.0, 0.0, -1.5))?,
-    );
-    // The aim keeps the turret's up, so it stays square to the deck.
-    scene.bind(
-        turret,
-        Binder::to(ship).aim(Aim::at(enemy)),
-        Place::KeepLocal,
-    )?;
-    scene.bind(muzzle, Binder::to(turret), Place::KeepLocal)?;
+    let turret = scene.spawn(at(0.0, 2.0, 5.0))?;
+    let barrel = scene.spawn(Transform::IDENTITY)?;
+    let muzzle = scene.spawn(at(0.0, 0.0, -1.5))?;
 
-    for frame in 0..3 {
+    // The turret turns on the deck, but not to the stern. The barrel rises, and hardly dips.
+    let traverse = Aim::at(enemy).hinge(Vec3::Y, degrees(-120.0, 120.0));
+    let elevation = Aim::at(enemy).hinge(Vec3::X, degrees(-5.0, 60.0));
+    scene.bind(turret, Binder::to(ship).aim(traverse), Place::KeepLocal)?;
+    scene.bind(barrel, Binder::to(turret).aim(elevation), Place::KeepLocal)?;
+    scene.bind(muzzle, Binder::to(barrel), Place::KeepLocal)?;
+
+    // In the last frame the enemy is astern, and the turret stops at its limit.
+    for frame in 0..5 {
         let time = frame as f32;
         scene.set_local(
             ship,
-            at(0.0, 0.0, -8.0 * time).with_rotation(Quat::from_rotation_y(0.5 * time)),
+            at(0.0, 0.0, -8.0 * time).with_rotation(Quat::from_rotation_y(-0.3 * time)),
         )?;
         scene.set_local(enemy, at(40.0 - 30.0 * time, 20.0, -50.0))?;
 
@@ -43,8 +45,12 @@ fn main() -> Result<()> {
 
     scene.despawn(enemy)?;
     println!(
-        "The enemy is gone. The turret still points along {:.2}.",
-        -scene.world(turret)?.z_axis
+        "The enemy is gone. The barrel still points along {:.2}.",
+        -scene.world(barrel)?.z_axis
     );
     Ok(())
+}
+
+fn degrees(least: f32, most: f32) -> RangeInclusive<f32> {
+    least.to_radians()..=most.to_radians()
 }

@@ -78,7 +78,7 @@ fn on_model(path: &Path, bone: &str, clip: &cli::ClipChoice, length: f32) -> cli
     cli::say(format_args!(
         "Bone {bone:?} of object {character} holds {held:?}, and now the sword {sword}."
     ));
-    scene.bind(sword, Binder::to(character).bone(index), Place::Snap)?;
+    scene.bind(sword, Binder::to(character).bone(index), Place::Hold)?;
 
     let positions = scene.bone_worlds(character)?.map(|world| world.translation);
     let shown = figure(&model, &positions.collect::<Vec<_>>(), index);
@@ -91,6 +91,10 @@ fn on_model(path: &Path, bone: &str, clip: &cli::ClipChoice, length: f32) -> cli
     let mut pose = skeleton.rest_pose().to_vec();
     for frame in 0..frames {
         let time = frame as f32 / FRAMES_PER_SECOND;
+        // The first pose is there before time begins, so the sword does not rush in from the rest pose.
+        if frame > 0 {
+            scene.tick(1.0 / FRAMES_PER_SECOND)?;
+        }
         if let Some(clip) = &clip {
             clip.sample(time, &mut pose)?;
         }
@@ -99,8 +103,9 @@ fn on_model(path: &Path, bone: &str, clip: &cli::ClipChoice, length: f32) -> cli
         if frame % frames.div_ceil(5) == 0 {
             let world = scene.world(sword)?;
             let (position, length) = (world.translation, world.y_axis.length() * length);
+            let speed = scene.velocity(sword)?.linear.length();
             cli::say(format_args!(
-                "{time:5.2} s  sword {sword} at {position:.3}, {length:.3} m long"
+                "{time:5.2} s  sword {sword} at {position:.3}, {length:.3} m long, at {speed:.2} m/s"
             ));
         }
         film.shoot(&scene, &[(character, &shown)], (sword, length), &caption)?;

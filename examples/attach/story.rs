@@ -1,19 +1,24 @@
-//! One sword, two characters and five binders.
+//! One sword goes from a back to a hand, to another hand, to the ground and up again.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::FRAC_PI_2;
 
-use bindery::glam::{Quat, Vec3};
+use bindery::glam::{Affine3A, Quat, Vec3};
 use bindery::{Binder, ObjectId, Place, Result, Scene, Transform};
 
 use crate::cli;
 use crate::film::{FRAMES_PER_SECOND, Film};
 use crate::rig::{self, Stance};
 
+/// Seconds for the sword to settle in a hand: less than any hand waits for it.
+const GRASP_TIME: f32 = 0.25;
+/// Seconds, about as a fall from a hand takes.
+const FALL_TIME: f32 = 0.5;
+
 pub fn play() -> Result<Film> {
     let skeleton = rig::skeleton()?;
     let mut scene = Scene::new();
-    let [hero, friend, sword] = [(); 3].map(|()| scene.spawn(Transform::IDENTITY));
-    let (hero, friend, sword) = (hero?, friend?, sword?);
+    let mut spawn = || scene.spawn(Transform::IDENTITY);
+    let (hero, friend, sword, ground) = (spawn()?, spawn()?, spawn()?, spawn()?);
     scene.set_skeleton(hero, &skeleton)?;
     scene.set_skeleton(friend, &skeleton)?;
     cli::say(format_args!(
@@ -22,34 +27,32 @@ pub fn play() -> Result<Film> {
 
     let (mut film, mut caption) = (Film::new(0.25), String::new());
     let bones: Vec<_> = (0..skeleton.bone_count()).collect();
-    let mut released = Transform::IDENTITY;
+    let hand_of = |who| Binder::to(who).bone("grip").over(GRASP_TIME);
     for frame in 0..200 {
         let time = frame as f32 / FRAMES_PER_SECOND;
+        scene.tick(1.0 / FRAMES_PER_SECOND)?;
         animate(&mut scene, [hero, friend], time)?;
         let event = match frame {
             0 => {
-                scene.bind(sword, Binder::to(hero).bone("back"), Place::Snap)?;
+                scene.bind(sword, Binder::to(hero).bone("back"), Place::Hold)?;
                 "The sword rides on the hero's back"
             }
             34 => {
-                scene.bind(sword, Binder::to(hero).bone("grip"), Place::KeepLocal)?;
+                scene.bind(sword, hand_of(hero), Place::Hold)?;
                 "The hero draws it"
             }
             84 => {
-                scene.bind(sword, Binder::to(friend).bone("grip"), Place::KeepWorld)?;
+                scene.bind(sword, hand_of(friend), Place::Hold)?;
                 "The friend takes it"
             }
             110 => {
-                scene.unbind(sword)?;
-                released = Transform::from_affine(scene.world(sword)?);
+                // Stands in for a game's physics. The `physics` example has the real thing.
+                let lying = lying_below(scene.world(sword)?);
+                scene.bind(sword, Binder::to(ground).over(FALL_TIME), Place::At(lying))?;
                 "The friend drops it"
             }
-            111..=120 => {
-                scene.set_world(sword, falling(released, (frame - 110) as f32 / 10.0))?;
-                ""
-            }
             156 => {
-                scene.bind(sword, Binder::to(hero).bone("grip"), Place::Snap)?;
+                scene.bind(sword, hand_of(hero), Place::Hold)?;
                 "The hero picks it up"
             }
             _ => "",
@@ -129,11 +132,11 @@ fn animate(scene: &mut Scene, [hero, friend]: [ObjectId; 2], time: f32) -> Resul
     Ok(())
 }
 
-/// Stands in for a game's physics.
-fn falling(from: Transform, progress: f32) -> Transform {
-    let lying = Quat::from_rotation_z(-PI / 2.0) * Quat::from_rotation_y(-FRAC_PI_2);
-    let translation = from
-        .translation
-        .lerp(from.translation.with_y(0.05), progress * progress);
-    Transform::from_translation(translation).with_rotation(from.rotation.slerp(lying, progress))
+/// A sword on the ground, below one that is here.
+fn lying_below(sword: Affine3A) -> Transform {
+    /// Metres, so that the guard rests on the ground.
+    const HEIGHT: f32 = 0.05;
+    let rotation = Quat::from_rotation_z(-FRAC_PI_2) * Quat::from_rotation_y(-FRAC_PI_2);
+    let translation = Vec3::from(sword.translation).with_y(HEIGHT);
+    Transform::from_translation(translation).with_rotation(rotation)
 }
