@@ -3,6 +3,7 @@
 mod cells;
 #[path = "../common/cli.rs"]
 mod cli;
+mod clock;
 mod import;
 mod meshes;
 mod render;
@@ -17,6 +18,7 @@ use clap::Parser;
 use macroquad::prelude::*;
 
 use cells::Cells;
+use clock::Clock;
 use stage::Stage;
 
 /// Shows an animated character with props, and a long clipped list, drawn only from draw lists.
@@ -32,6 +34,9 @@ struct Arguments {
     /// The sword's length, in metres
     #[arg(long, default_value_t = 0.9, requires = "model", value_parser = cli::length)]
     length: f32,
+    /// Steps a second. The default is low, so that the key I shows what interpolation does
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=240))]
+    rate: u16,
     /// Start with the list of 1,000 cells
     #[arg(long)]
     list: bool,
@@ -94,10 +99,14 @@ async fn run(
         list: mut shows_list,
         screenshot,
         time: moment,
+        rate,
         ..
     }: Arguments,
 ) -> cli::Result {
     let (mut renderer, mut cells) = (render::Renderer::new(&stage.meshes), Cells::new()?);
+    let mut clock = Clock::new(rate);
+    // Most frames have no step, so their keys wait for the next one.
+    let mut keys = Vec::new();
     while !is_key_pressed(KeyCode::Escape) {
         shows_list ^= is_key_pressed(KeyCode::Tab);
         let time = if screenshot.is_some() {
@@ -109,8 +118,13 @@ async fn run(
         let captions = if shows_list {
             cells.frame(time)?
         } else {
-            stage.frame(time)?;
-            renderer.draw(&stage)?
+            clock.interpolates ^= is_key_pressed(KeyCode::I);
+            keys.extend(get_keys_pressed());
+            for step in clock.advance_to(time) {
+                stage.step(clock.seconds(), step as f32 * clock.seconds(), &keys)?;
+                keys.clear();
+            }
+            renderer.draw(&stage, &clock)?
         };
         set_default_camera();
         for (line, caption) in captions.iter().enumerate() {

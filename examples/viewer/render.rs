@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use bindery::glam::{Affine3A, Vec3, Vec4};
-use bindery::{Batch, Camera, DrawList, Handle, Pass, Result, Scene};
+use bindery::{Batch, Between, Camera, DrawList, Handle, Pass, Result, Scene};
 use macroquad::prelude as mq;
 
+use crate::clock::Clock;
 use crate::meshes::{Corner, Meshes};
 use crate::stage::Stage;
 
@@ -37,13 +38,14 @@ impl Renderer {
     }
 
     /// Returns the captions.
-    pub fn draw(&mut self, stage: &Stage) -> Result<Vec<String>> {
+    pub fn draw(&mut self, stage: &Stage, clock: &Clock) -> Result<Vec<String>> {
         let Stage {
             scene,
             meshes,
             size,
             ..
         } = stage;
+        let frame = scene.between(clock.fraction())?;
         self.turn += (f32::from(mq::is_key_down(mq::KeyCode::Right))
             - f32::from(mq::is_key_down(mq::KeyCode::Left)))
             * 0.03;
@@ -67,11 +69,12 @@ impl Renderer {
             mq::Color::from_hex(0xd8d3c4),
         );
 
-        self.list.build(scene, Camera::at(eye), Pass::SHADOW)?;
+        self.list
+            .build_between(&frame, Camera::at(eye), Pass::SHADOW)?;
         for batch in self.list.batches() {
             let flat = |corner: Vec3| (corner - SUN * (corner.y / SUN.y)).with_y(size * 0.002);
             submit(
-                triangles(scene, meshes, &batch)?
+                triangles(&frame, meshes, &batch)?
                     .iter()
                     .map(|c| vertex(flat(c.position), c, Vec4::new(0.55, 0.52, 0.44, 1.0))),
                 None,
@@ -79,10 +82,11 @@ impl Renderer {
         }
 
         // An outline is the shape again, to each side and a little further away.
-        self.list.build(scene, Camera::at(eye), Pass::HIGHLIGHT)?;
+        self.list
+            .build_between(&frame, Camera::at(eye), Pass::HIGHLIGHT)?;
         for batch in self.list.batches() {
             let (corners, side) = (
-                triangles(scene, meshes, &batch)?,
+                triangles(&frame, meshes, &batch)?,
                 (eye - target).cross(Vec3::Y).normalize(),
             );
             for shift in [side, -side, Vec3::Y, -Vec3::Y].map(|direction| direction * size * 0.008)
@@ -100,9 +104,10 @@ impl Renderer {
             }
         }
 
-        self.list.build(scene, Camera::at(eye), Pass::MAIN)?;
+        self.list
+            .build_between(&frame, Camera::at(eye), Pass::MAIN)?;
         for batch in self.list.batches() {
-            let corners = triangles(scene, meshes, &batch)?;
+            let corners = triangles(&frame, meshes, &batch)?;
             let color = batch.material.color.unwrap_or(Vec4::ONE) * batch.tint.color;
             let alpha = if batch.blends {
                 color.w * batch.tint.opacity
@@ -133,13 +138,15 @@ impl Renderer {
 
         if stage.shows_binders {
             mq::set_default_camera();
-            draw_binders(stage, mq::Camera::matrix(&camera))?;
+            draw_binders(&frame, mq::Camera::matrix(&camera))?;
         }
         let place = scene
             .binder(stage.sword)?
             .and_then(|binder| binder.anchors().next()?.bone.clone());
+        let state = if clock.interpolates { "on" } else { "off" };
         Ok(vec![
             "Space re-bind   D drop   H hide sword   C hide character   F fade   L highlight   B binders   Tab list".into(),
+            format!("I interpolation: {state}, at {} steps a second", clock.rate),
             format!("Sword {} is on {}.", stage.sword, place.map_or("the ground".into(), |bone| format!("\"{bone}\""))),
             format!("{} objects in {} batches", self.list.items().count(), self.list.batches().len()),
         ])
@@ -150,9 +157,10 @@ impl Renderer {
 pub fn reach(scene: &Scene, meshes: &Meshes) -> Result<f32> {
     let mut list = DrawList::new();
     list.build(scene, Camera::default(), Pass::MAIN)?;
+    let frame = scene.between(1.0)?;
     let mut reach = 0.0f32;
     for batch in list.batches() {
-        for corner in triangles(scene, meshes, &batch)? {
+        for corner in triangles(&frame, meshes, &batch)? {
             reach = reach.max(corner.position.length());
         }
     }
@@ -160,12 +168,12 @@ pub fn reach(scene: &Scene, meshes: &Meshes) -> Result<f32> {
 }
 
 /// All of a batch, in world space.
-fn triangles(scene: &Scene, meshes: &Meshes, batch: &Batch) -> Result<Vec<Corner>> {
+fn triangles(frame: &Between, meshes: &Meshes, batch: &Batch) -> Result<Vec<Corner>> {
     let mut all = Vec::new();
     for item in batch.items {
-        let world = scene.world(item.object)?;
-        let joints: Vec<Affine3A> = match scene.skin(item.object)? {
-            Some(skin) => scene.skinning_matrices(item.object, skin)?.collect(),
+        let world = frame.world(item.object)?;
+        let joints: Vec<Affine3A> = match frame.scene().skin(item.object)? {
+            Some(skin) => frame.skinning_matrices(item.object, skin)?.collect(),
             None => Vec::new(),
         };
         for &corner in meshes.triangles.get(&item.mesh).into_iter().flatten() {
@@ -208,7 +216,8 @@ fn submit(vertices: impl Iterator<Item = mq::Vertex>, texture: Option<&mq::Textu
 }
 
 /// A line from each source object, through the anchor, to the bound object.
-fn draw_binders(Stage { scene, .. }: &Stage, view: mq::Mat4) -> Result<()> {
+fn draw_binders(frame: &Between, view: mq::Mat4) -> Result<()> {
+    let scene = frame.scene();
     let pixel = |world: Affine3A| {
         let clip = view.project_point3(point(world.translation));
         mq::vec2(
@@ -223,12 +232,12 @@ fn draw_binders(Stage { scene, .. }: &Stage, view: mq::Mat4) -> Result<()> {
             .iter()
             .flat_map(|binder| binder.anchors())
         {
-            let source = scene.world(anchor.object)?;
+            let source = frame.world(anchor.object)?;
             let bone = anchor
                 .bone
                 .clone()
-                .map_or(Ok(source), |bone| scene.bone_world(anchor.object, bone))?;
-            let ends = [source, bone, scene.world(object)?].map(pixel);
+                .map_or(Ok(source), |bone| frame.bone_world(anchor.object, bone))?;
+            let ends = [source, bone, frame.world(object)?].map(pixel);
             ends.windows(2).for_each(|line| {
                 mq::draw_line(line[0].x, line[0].y, line[1].x, line[1].y, 1.0, color)
             });

@@ -6,7 +6,7 @@ use std::path::Path;
 use bindery::glam::{Quat, Vec3};
 use bindery::gltf::{Clip, Model};
 use bindery::*;
-use macroquad::input::{KeyCode, is_key_pressed};
+use macroquad::input::KeyCode;
 
 use crate::meshes::Meshes;
 use crate::{cli, import, render, rig};
@@ -20,6 +20,8 @@ pub struct Stage {
     pub size: f32,
     pub shows_binders: bool,
     skeleton: Skeleton,
+    /// What a dropped sword is bound to.
+    ground: ObjectId,
     /// Where the sword can go, the present place first.
     places: Vec<usize>,
     motion: Motion,
@@ -41,9 +43,14 @@ const GOLD: [f32; 3] = [0.85, 0.55, 0.1];
 const HEIGHT: f32 = 1.9;
 const SWORD_LENGTH: f32 = 1.0;
 
+/// Seconds for the sword to reach its next place: long enough to watch.
+const TRAVEL_TIME: f32 = 0.5;
+/// Seconds. The marker over the head takes up little of the walk's bobbing.
+const MARKER_HALF_LIFE: f32 = 0.2;
+
 impl Stage {
     fn new(
-        scene: Scene,
+        mut scene: Scene,
         meshes: Meshes,
         character: ObjectId,
         places: Vec<usize>,
@@ -54,6 +61,7 @@ impl Stage {
             .skeleton(character)?
             .ok_or("the character has no skeleton")?
             .clone();
+        let ground = scene.spawn(Transform::IDENTITY)?;
         Ok(Self {
             scene,
             meshes,
@@ -62,6 +70,7 @@ impl Stage {
             size,
             shows_binders: true,
             skeleton,
+            ground,
             places,
             motion,
         })
@@ -76,7 +85,8 @@ impl Stage {
         let guard = sized([0.0, 0.1, 0.0], [0.05, 0.04, 0.26]);
         let grip = sized([0.0; 3], [0.04, 0.2, 0.04]);
         let pommel = sized([0.0, -0.11, 0.0], [0.06; 3]);
-        self.sword = self.add(self.hand(), STEEL, &[blade])?;
+        self.sword = self.add(Binder::to(self.ground), STEEL, &[blade])?;
+        self.move_sword(self.hand(), Place::Hold)?;
         let hilt = self.add(Binder::to(self.sword), GOLD, &[guard, grip])?;
         self.add(Binder::to(hilt), [0.7, 0.02, 0.05], &[pommel])?;
         self.scene.set_flags(self.sword, Flags::HIGHLIGHT, true)
@@ -154,7 +164,7 @@ impl Stage {
             ],
         )?;
         let marker = stage.add(
-            on("head").follow(Follow::Position),
+            on("head").follow(Follow::Position).lag(MARKER_HALF_LIFE),
             [0.1, 0.55, 0.2],
             &[([0.0; 3], [0.08; 3])],
         )?;
@@ -212,43 +222,70 @@ impl Stage {
         Ok(object)
     }
 
-    pub fn frame(&mut self, time: f32) -> Result<()> {
-        if is_key_pressed(KeyCode::Space) {
-            self.places.rotate_left(1);
-            self.scene.bind(self.sword, self.hand(), Place::Snap)?;
+    /// Runs a step of this many seconds that ends at `time`, with the keys pressed since the last.
+    pub fn step(&mut self, seconds: f32, time: f32, keys: &[KeyCode]) -> Result<()> {
+        // Before the tick, so that an easing gets under way in this step.
+        for &key in keys {
+            self.press(key)?;
         }
-        if is_key_pressed(KeyCode::D) {
-            self.scene.unbind(self.sword)?;
-        }
-        for (key, object, flag) in [
-            (KeyCode::H, self.sword, Flags::VISIBLE),
-            (KeyCode::C, self.character, Flags::VISIBLE),
-            (KeyCode::L, self.sword, Flags::HIGHLIGHT),
-        ] {
-            if is_key_pressed(key) {
-                let own = self.scene.own_flags(object)?;
-                match (own.on | own.off).contains(flag) {
-                    true => self.scene.inherit_flags(object, flag)?,
-                    false => self
-                        .scene
-                        .set_flags(object, flag, !Flags::DEFAULT.contains(flag))?,
-                }
-            }
-        }
-        if is_key_pressed(KeyCode::F) {
-            let is_faded = self.scene.own_attribute(self.character)? == Some(&FADED);
-            let tint = if is_faded { Tint::NONE } else { FADED };
-            self.scene.set_attribute(self.character, tint)?;
-        }
-        self.shows_binders ^= is_key_pressed(KeyCode::B);
+        self.scene.tick(seconds)?;
+        self.animate(time)?;
+        self.scene.update();
+        Ok(())
+    }
 
-        if self.scene.binder(self.sword)?.is_none() {
-            // Stands in for physics: it sinks to the floor and lies flat.
-            let mut world = Transform::from_affine(self.scene.world(self.sword)?);
-            world.translation.y = 0.9 * world.translation.y + 0.002 * self.size;
-            world.rotation = world.rotation.slerp(Quat::from_rotation_z(FRAC_PI_2), 0.1);
-            self.scene.set_world(self.sword, world)?;
+    fn press(&mut self, key: KeyCode) -> Result<()> {
+        match key {
+            KeyCode::Space => {
+                self.places.rotate_left(1);
+                self.move_sword(self.hand().over(TRAVEL_TIME), Place::Hold)?;
+            }
+            KeyCode::D => self.drop_sword()?,
+            KeyCode::H => self.toggle(self.sword, Flags::VISIBLE)?,
+            KeyCode::C => self.toggle(self.character, Flags::VISIBLE)?,
+            KeyCode::L => self.toggle(self.sword, Flags::HIGHLIGHT)?,
+            KeyCode::F => {
+                let is_faded = self.scene.own_attribute(self.character)? == Some(&FADED);
+                let tint = if is_faded { Tint::NONE } else { FADED };
+                self.scene.set_attribute(self.character, tint)?;
+            }
+            KeyCode::B => self.shows_binders = !self.shows_binders,
+            _ => {}
         }
+        Ok(())
+    }
+
+    /// A bone that is scaled to zero cannot take the sword, which then stays where it is.
+    fn move_sword(&mut self, binder: Binder, place: Place) -> Result<()> {
+        match self.scene.bind(self.sword, binder, place) {
+            Err(error @ Error::Singular { .. }) => eprintln!("The sword stays: {error}"),
+            other => other?,
+        }
+        Ok(())
+    }
+
+    /// Stands in for physics: the sword sinks to the ground and lies flat.
+    fn drop_sword(&mut self) -> Result<()> {
+        /// Of the character's height: clear of the shadows.
+        const CLEARANCE: f32 = 0.02;
+        let mut lying = Transform::from_affine(self.scene.world(self.sword)?);
+        lying.translation.y = CLEARANCE * self.size;
+        lying.rotation = Quat::from_rotation_z(FRAC_PI_2);
+        let binder = Binder::to(self.ground).over(TRAVEL_TIME);
+        self.move_sword(binder, Place::At(lying))
+    }
+
+    /// Switches between inheriting the flag and overriding its default.
+    fn toggle(&mut self, object: ObjectId, flag: Flags) -> Result<()> {
+        let own = self.scene.own_flags(object)?;
+        if (own.on | own.off).contains(flag) {
+            return self.scene.inherit_flags(object, flag);
+        }
+        let is_on = !Flags::DEFAULT.contains(flag);
+        self.scene.set_flags(object, flag, is_on)
+    }
+
+    fn animate(&mut self, time: f32) -> Result<()> {
         let mut pose = self.skeleton.rest_pose().to_vec();
         match &self.motion {
             Motion::Walk => {
@@ -265,9 +302,7 @@ impl Stage {
             Motion::Clip(clip) => clip.sample(time % clip.duration().max(1e-3), &mut pose)?,
             Motion::Still => {}
         }
-        self.scene.set_pose(self.character, &pose)?;
-        self.scene.update();
-        Ok(())
+        self.scene.set_pose(self.character, &pose)
     }
 }
 
