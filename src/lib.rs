@@ -49,6 +49,8 @@ mod manual {
     mod binders {}
     #[doc = include_str!("../docs/skeletons.md")]
     mod skeletons {}
+    #[doc = include_str!("../docs/time.md")]
+    mod time {}
     #[doc = include_str!("../docs/inheritance.md")]
     mod inheritance {}
     #[doc = include_str!("../docs/drawing.md")]
