@@ -9,7 +9,7 @@ use crate::{Result, STEP};
 
 /// The sword's origin is its pommel, and a hand holds it this far up.
 const GRIP: Transform = Transform::from_xyz(0.0, 0.1, 0.0);
-/// Seconds from the ground to the hand: as long as the hero stays down.
+/// Seconds from the ground to the hand: a little less than the hero stays down.
 const PICK_UP_TIME: f32 = 0.4;
 /// In metres. A sword is picked up from no further, so one that has not landed fails the run.
 const REACH: f32 = 0.5;
