@@ -47,7 +47,8 @@ pub struct Patch(Wire);
 
 impl Patch {
     /// All of a scene, for a client that joins late. The next patch of each of the scene's journals
-    /// follows on it, also if something was written since their last commit. Costs the scene.
+    /// follows on it, also if something was written since their last commit. That of a journal which
+    /// begins later does not, since nothing has recorded the writes in between. Costs the scene.
     pub fn of_scene(scene: &Scene) -> Self {
         let mut forward = Describer::new(scene).whole(scene.objects());
         forward.retired.0 = scene.graph.ids.retired().collect();

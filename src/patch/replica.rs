@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rustc_hash::FxHashMap;
 
 use super::Patch;
-use super::format::Kind;
+use super::format::{Clock, Kind};
 use super::plan::Plan;
 use crate::scene::{Mark, Scene, Step};
 use crate::values::error::{Error, Result};
@@ -23,8 +23,8 @@ pub struct Replica {
     remotes: FxHashMap<ObjectId, ObjectId>,
     /// The states that the next patch may start from.
     marks: Vec<Mark>,
-    /// Whether it has just been given a whole scene that had no journal yet.
-    awaits_journal: bool,
+    /// Whether the sender has ticked, and not gone back to before that.
+    is_ticked: bool,
 }
 
 impl Replica {
@@ -50,7 +50,14 @@ impl Replica {
                 reached: self.reached(step.stream),
             });
         }
-        let plan = Plan::new(scene, diff, Some(&self.locals))?;
+        let mut plan = Plan::new(scene, diff, Some(&self.locals))?;
+        let is_whole = matches!(diff.kind, Kind::Whole(_));
+        if is_whole && self.is_ticked && plan.clock == Clock::Same {
+            plan.clock = Clock::Stop;
+        }
+        if plan.clock != Clock::Same {
+            self.is_ticked = plan.clock != Clock::Stop;
+        }
         for (remote, local) in &plan.gone {
             self.locals.remove(remote);
             self.remotes.remove(local);
@@ -64,10 +71,9 @@ impl Replica {
         plan.write(scene);
         self.marks.clear();
         self.marks.push(step.end());
-        self.awaits_journal = false;
+
         if let Kind::Whole(journals) = &diff.kind {
             self.marks.extend(journals);
-            self.awaits_journal = journals.is_empty() && !diff.is_narrowed;
         }
         Ok(())
     }
@@ -88,14 +94,13 @@ impl Replica {
     }
 
     fn accepts(&self, step: Step, kind: &Kind) -> bool {
-        let is_first = (step.from, step.to) == (0, 1);
         match kind {
             Kind::Whole(journals) => {
                 let is_behind = |mark: &Mark| self.reached(mark.stream) > Some(mark.state);
                 self.reached(step.stream) < Some(step.to) && !journals.iter().any(is_behind)
             }
             Kind::First if self.marks.is_empty() => true,
-            _ => self.marks.contains(&step.start()) || is_first && self.awaits_journal,
+            _ => self.marks.contains(&step.start()),
         }
     }
 }

@@ -3,6 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod client;
+mod portrait;
+mod random;
+mod transport;
+mod writes;
+
 use bindery::*;
 use common::at;
 
