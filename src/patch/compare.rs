@@ -6,7 +6,23 @@ use crate::math::matrix::Matrix;
 use crate::scene::Scene;
 use crate::skeleton::Posture;
 use crate::store::Row;
+use crate::values::flags::Flags;
 use crate::values::id::ObjectId;
+
+bitflags::bitflags! {
+    /// The parts of an object that are sent whole or not at all.
+    #[derive(Clone, Copy)]
+    pub(super) struct Parts: u8 {
+        const CREATED = 1;
+        const LOCAL = 1 << 1;
+        const FLAGS = 1 << 2;
+        const EDGES = 1 << 3;
+        const SKELETON = 1 << 4;
+        const DRAWABLE = 1 << 5;
+        const SKIN = 1 << 6;
+        const NAME = 1 << 7;
+    }
+}
 
 /// An object in one scene.
 #[derive(Clone, Copy)]
@@ -25,12 +41,49 @@ impl<'a> Side<'a> {
         Some(&self.scene.transforms.pose(self.row)?.own)
     }
 
+    /// The parts in which it may differ from a blank object.
+    pub fn parts(self) -> Parts {
+        let Self { scene, row } = self;
+        let flags = scene.flags.own(row);
+        let has_edges = scene.graph.is_bound(row)
+            || !scene.graph.channel_binders(row).is_empty()
+            || scene.flags.wait(row).is_some();
+        let mut parts = Parts::CREATED | Parts::LOCAL;
+        parts.set(Parts::FLAGS, flags.on | flags.off != Flags::empty());
+        parts.set(Parts::EDGES, has_edges);
+        parts.set(Parts::SKELETON, scene.skeleton_of(row).is_some());
+        parts.set(Parts::DRAWABLE, scene.drawables.get(row).is_some());
+        parts.set(Parts::SKIN, scene.skins.get(row).is_some());
+        parts.set(Parts::NAME, scene.names.get(row).is_some());
+        parts
+    }
+
+    /// The parts in which it differs from `other`.
+    pub fn other_parts(self, other: Self) -> Parts {
+        let created = |Self { scene, row }| scene.graph.ids.created(row);
+        let local = |Self { scene, row }| scene.transforms.local(row);
+        let flags = |Self { scene, row }| scene.flags.own(row);
+        let drawable = |Self { scene, row }| scene.drawables.get(row);
+        let skin = |Self { scene, row }| scene.skins.get(row);
+        let name = |Self { scene, row }| scene.names.get(row);
+        let mut parts = Parts::empty();
+        parts.set(Parts::CREATED, created(self) != created(other));
+        parts.set(Parts::LOCAL, !local(self).same_bits(&local(other)));
+        parts.set(Parts::FLAGS, flags(self) != flags(other));
+        parts.set(Parts::EDGES, !self.has_edges_of(other));
+        parts.set(Parts::SKELETON, !self.has_skeleton_of(other));
+        parts.set(Parts::DRAWABLE, drawable(self) != drawable(other));
+        parts.set(Parts::SKIN, skin(self) != skin(other));
+        parts.set(Parts::NAME, name(self) != name(other));
+        parts
+    }
+
     pub fn has_skeleton_of(self, other: Self) -> bool {
         self.scene.skeleton_of(self.row) == other.scene.skeleton_of(other.row)
     }
 
     /// Bones go by index, so it means little unless the skeletons are the same.
-    pub fn has_edges_of(self, other: Self) -> bool {
+    fn has_edges_of(self, other: Self) -> bool {
         let short = |Self { scene, row }| {
             let source = scene
                 .graph

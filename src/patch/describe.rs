@@ -1,21 +1,19 @@
 //! From objects to the fields of a patch.
 
-use rustc_hash::FxHashSet;
-
-use super::compare::{Side, other_bones};
-use super::format::{Asset, Change, Clock, Diff, Edges, Field, Kind};
+use super::compare::{Parts, Side, other_bones};
+use super::format::{Asset, Change, Clock, Diff, Edges, FREE_BONES, Field, Kind};
 use super::holders::Holders;
 use crate::eval::{Epoch, Wait};
-use crate::graph::Flow;
+
 use crate::save::describe::{self, Numbers};
 use crate::save::registry::Values;
 use crate::save::spelling::Id;
 use crate::save::time;
 use crate::scene::Scene;
-use crate::skeleton::Posture;
+use crate::skeleton::{Posture, Skeleton};
 use crate::store::Row;
 use crate::values::attribute::AttributeKey;
-use crate::values::flags::Flags;
+
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
 
@@ -35,34 +33,35 @@ pub(super) struct Known<'a> {
     /// The later of the two sides. Its attributes differ if they were set from `since` on.
     pub later: Side<'a>,
     pub since: Epoch,
-    /// The objects that have another skeleton on each side.
-    pub reboned: &'a FxHashSet<ObjectId>,
+    /// Those that the receiver must be told.
+    pub parts: Parts,
 }
 
 /// Describes the objects of one scene, for one direction of a patch.
 pub(super) struct Describer<'a> {
     scene: &'a Scene,
     numbers: Numbers,
+    /// Of the skeletons that it has given out, for each object anew.
+    bones: usize,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        let numbers = Numbers::default();
-        Self { scene, numbers }
+        Self {
+            scene,
+            numbers: Numbers::default(),
+            bones: 0,
+        }
     }
 
     /// These objects, for a receiver that may have any.
     pub fn whole(mut self, objects: impl Iterator<Item = ObjectId>) -> Diff {
+        let step = self.scene.transforms.step();
+        let changes = objects.map(|id| self.whole_object(id, Basis::Unknown));
         let diff = Diff {
             kind: Kind::Whole(Vec::new()),
-            clock: self
-                .scene
-                .transforms
-                .step()
-                .map_or(Clock::Same, Clock::Tick),
-            changes: objects
-                .map(|id| self.whole_object(id, Basis::Unknown))
-                .collect(),
+            clock: step.map_or(Clock::Same, Clock::Tick),
+            changes: changes.collect(),
             ..Diff::default()
         };
         self.finish(diff, &Holders::default())
@@ -71,94 +70,73 @@ impl<'a> Describer<'a> {
     /// With its easing and its past.
     pub fn whole_object(&mut self, id: ObjectId, basis: Basis) -> Change {
         let mut change = self.change(id, basis);
-        change
-            .fields
-            .extend(time_fields(self.scene, self.scene.row(id)));
+        add_time_fields(self.scene, self.scene.row(id), &mut change.fields);
         change
     }
 
     /// Adds the skeletons and skins that were met, but for those that `holders` have.
-    pub fn finish(self, diff: Diff, holders: &Holders) -> Diff {
-        let Numbers {
-            assets,
-            described_skins,
-            ..
-        } = self.numbers;
-        let skeletons =
-            assets
-                .skeletons
-                .iter()
-                .map(|skeleton| match holders.find(skeleton.address()) {
-                    Some(holder) => Asset::Of(Id(holder)),
-                    None => Asset::Described(describe::skeleton(skeleton)),
-                });
-        let skins = assets
-            .skins
-            .iter()
-            .zip(described_skins)
-            .map(|(skin, described)| match holders.find(skin.address()) {
+    pub fn finish(self, mut diff: Diff, holders: &Holders) -> Diff {
+        let assets = self.numbers.assets;
+        for skeleton in &assets.skeletons {
+            diff.skeletons.push(match holders.find(skeleton.address()) {
+                Some(holder) => Asset::Of(Id(holder)),
+                None => Asset::Described(describe::skeleton(skeleton)),
+            });
+        }
+        for (skin, described) in assets.skins.iter().zip(self.numbers.described_skins) {
+            diff.skins.push(match holders.find(skin.address()) {
                 Some(holder) => Asset::Of(Id(holder)),
                 None => Asset::Described(described),
             });
-        Diff {
-            skeletons: skeletons.collect(),
-            skins: skins.collect(),
-            assets: Some(assets.into()),
-            ..diff
         }
+        diff.padding = " ".repeat(self.bones.saturating_sub(FREE_BONES));
+        diff.assets = Some(assets.into());
+        diff
     }
 
     /// All that differs, but for the easing and the past.
     pub fn change(&mut self, id: ObjectId, basis: Basis) -> Change {
         let (scene, row) = (self.scene, self.scene.row(id));
         let new = Side { scene, row };
-        // `is_set` tells whether the object differs from a blank one.
-        let differs = |is_set: bool, is_same: &dyn Fn(Side, Row) -> bool| match basis {
-            Basis::Blank => is_set,
-            Basis::Unknown => true,
-            Basis::Known(known) => !is_same(known.old, known.old.row),
+        let parts = match basis {
+            Basis::Blank => new.parts(),
+            Basis::Unknown => Parts::all(),
+            Basis::Known(known) => known.parts,
         };
-        let mut fields = Vec::new();
-        let created = scene.graph.ids.created(row);
-        if differs(true, &|old, at| old.scene.graph.ids.created(at) == created) {
-            fields.push(Field::Created(Whole(created)));
+        // One more for the easing, the past, or a pose.
+        let count = parts.bits().count_ones() as usize;
+        let mut fields = Vec::with_capacity(count + usize::from(count > 0));
+        if parts.contains(Parts::CREATED) {
+            fields.push(Field::Created(Whole(scene.graph.ids.created(row))));
         }
-        let local = scene.transforms.local(row);
-        if differs(true, &|old, at| {
-            old.scene.transforms.local(at).same_bits(&local)
-        }) {
-            fields.push(Field::Local(local.into()));
+        if parts.contains(Parts::LOCAL) {
+            fields.push(Field::Local(scene.transforms.local(row).into()));
         }
-        let flags = scene.flags.own(row);
-        if differs(flags.on | flags.off != Flags::empty(), &|old, at| {
-            old.scene.flags.own(at) == flags
-        }) {
+        if parts.contains(Parts::FLAGS) {
+            let flags = scene.flags.own(row);
             let (on, off) = (Whole(flags.on.bits()), Whole(flags.off.bits()));
             fields.push(Field::Flags { on, off });
         }
-        let has_edges = scene.graph.sources(row).next().is_some()
-            || scene.graph.is_bound(row)
-            || scene.flags.wait(row).is_some();
-        if differs(has_edges, &|old, _| old.has_edges_of(new)) || is_reboned(new, basis) {
+        if parts.contains(Parts::EDGES) {
             fields.push(self.edges(row));
         }
-        let has_skeleton = scene.skeleton_of(row).is_some();
-        let is_reset = differs(has_skeleton, &|old, _| old.has_skeleton_of(new));
-        fields.extend(is_reset.then(|| self.skeleton(row)));
-        fields.extend(bones(new, basis, is_reset));
-        fields.extend(attributes(new, basis));
-        let drawable = scene.drawables.get(row);
-        if differs(drawable.is_some(), &|old, at| {
-            old.scene.drawables.get(at) == drawable
-        }) {
+        if parts.contains(Parts::SKELETON) {
+            fields.push(self.skeleton(row));
+        }
+        if let Some(bones) = bones(new, basis, parts.contains(Parts::SKELETON)) {
+            fields.push(bones);
+        }
+        if let Some(attributes) = attributes(new, basis) {
+            fields.push(attributes);
+        }
+        if parts.contains(Parts::DRAWABLE) {
             fields.push(Field::Drawable(describe::drawable(scene, row)));
         }
-        let skin = scene.skins.get(row);
-        if differs(skin.is_some(), &|old, at| old.scene.skins.get(at) == skin) {
+        if parts.contains(Parts::SKIN) {
             fields.push(self.skin(row));
         }
-        let name = scene.names.get(row);
-        if differs(name.is_some(), &|old, at| old.scene.names.get(at) == name) {
+        if parts.contains(Parts::NAME) {
+            let name = scene.names.get(row);
             fields.push(Field::Name(name.map(|name| name.to_string())));
         }
         Change {
@@ -179,37 +157,22 @@ impl<'a> Describer<'a> {
 
     pub fn skeleton(&mut self, row: Row) -> Field {
         let skeleton = self.scene.skeleton_of(row);
+        self.bones += skeleton.map_or(0, Skeleton::bone_count);
         Field::Skeleton(skeleton.map(|skeleton| self.numbers.of_skeleton(skeleton)))
     }
 
     pub fn skin(&mut self, row: Row) -> Field {
-        Field::Skin(
-            self.scene
-                .skins
-                .get(row)
-                .map(|skin| self.numbers.of_skin(skin)),
-        )
+        let skin = self.scene.skins.get(row);
+        Field::Skin(skin.map(|skin| self.numbers.of_skin(skin)))
     }
 }
 
-/// The object's easing, and its past if the scene has any.
-pub(super) fn time_fields(scene: &Scene, row: Row) -> impl Iterator<Item = Field> {
-    let past = scene
-        .transforms
-        .step()
-        .map(|_| Field::Past(time::past(scene, row)));
-    [Field::Easing(time::easing(scene, row))]
-        .into_iter()
-        .chain(past)
-}
-
-/// Whether the object's binder is on another skeleton than the receiver has, or it has another itself.
-fn is_reboned(new: Side, basis: Basis) -> bool {
-    let (graph, Basis::Known(known)) = (&new.scene.graph, basis) else {
-        return false;
-    };
-    let mut owners = graph.sources_in(Flow::Place, new.row).chain([new.row]);
-    graph.is_bound(new.row) && owners.any(|owner| known.reboned.contains(&graph.ids.id(owner)))
+/// Adds the object's easing, and its past if the scene has any.
+pub(super) fn add_time_fields(scene: &Scene, row: Row, fields: &mut Vec<Field>) {
+    fields.push(Field::Easing(time::easing(scene, row)));
+    if scene.transforms.step().is_some() {
+        fields.push(Field::Past(time::past(scene, row)));
+    }
 }
 
 /// `is_reset` tells that the receiver's pose will be at rest.

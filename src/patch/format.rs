@@ -15,6 +15,10 @@ use crate::save::version::Version;
 use crate::scene::{Mark, Step};
 use crate::values::json::Whole;
 
+/// The bones that a patch may give out without [padding](Diff::padding). That is a crowd of 64
+/// characters, whose poses take about half a megabyte.
+pub(super) const FREE_BONES: usize = 1 << 12;
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Wire {
@@ -42,6 +46,9 @@ pub(super) struct Diff {
     /// Ids that came and went unseen. They keep the receiver's next ids those of the sender.
     pub retired: Retired,
     pub changes: Vec<Change>,
+    /// A byte for each bone past [`FREE_BONES`] that its changes give to an object. Without that, a
+    /// few bytes could ask for any number of poses of a large skeleton.
+    pub padding: String,
     /// The skeletons and skins themselves, in a patch that has not travelled.
     #[serde(skip)]
     pub assets: Option<Arc<Assets>>,

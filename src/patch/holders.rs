@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::format::{Diff, Field};
 use crate::scene::Scene;
 use crate::values::id::ObjectId;
 
@@ -15,6 +16,28 @@ pub(super) struct Holders {
 }
 
 impl Holders {
+    pub fn of(scene: &Scene) -> Self {
+        let mut holders = Self::default();
+        let skinned = scene.skins.iter().map(|(row, _)| row);
+        for row in scene.transforms.skeletal().iter().chain(skinned) {
+            holders.note(scene, scene.graph.ids.id(row));
+        }
+        holders
+    }
+
+    /// `scene` is as `diff` leaves it.
+    pub fn follow(&mut self, scene: &Scene, diff: &Diff) {
+        for id in &diff.despawned {
+            self.remove(id.0);
+        }
+        let is_asset = |field: &Field| matches!(field, Field::Skeleton(_) | Field::Skin(_));
+        for change in &diff.changes {
+            if change.fields.iter().any(is_asset) {
+                self.note(scene, change.id.0);
+            }
+        }
+    }
+
     pub fn find(&self, address: usize) -> Option<ObjectId> {
         let lowest = ObjectId::from_bits(1 << 32);
         let &(found, holder) = self.by_address.range((address, lowest)..).next()?;
@@ -22,7 +45,7 @@ impl Holders {
     }
 
     /// The object is now as in `scene`, which may lack it.
-    pub fn note(&mut self, scene: &Scene, object: ObjectId) {
+    fn note(&mut self, scene: &Scene, object: ObjectId) {
         self.remove(object);
         let Ok(row) = scene.graph.ids.find(object) else {
             return;
@@ -37,14 +60,9 @@ impl Holders {
         }
     }
 
-    pub fn remove(&mut self, object: ObjectId) {
-        for address in self
-            .by_object
-            .remove(&object)
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+    fn remove(&mut self, object: ObjectId) {
+        let addresses = self.by_object.remove(&object).unwrap_or_default();
+        for address in addresses.into_iter().flatten() {
             self.by_address.remove(&(address, object));
         }
     }

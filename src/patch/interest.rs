@@ -5,7 +5,7 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::describe::{Basis, Describer, time_fields};
+use super::describe::{Basis, Describer, add_time_fields};
 use super::format::{Change, Diff, Field};
 use super::holders::Holders;
 use super::{Journal, Patch, new_stream};
@@ -79,12 +79,7 @@ impl Interest {
             }
         };
         diff.is_narrowed = true;
-        diff.despawned
-            .iter()
-            .for_each(|id| self.holders.remove(id.0));
-        for change in &diff.changes {
-            self.holders.note(scene, change.id.0);
-        }
+        self.holders.follow(scene, &diff);
         self.known = visible;
         self.seen = Some(journal.mark);
         let Mark { stream, state } = self.mark;
@@ -128,7 +123,7 @@ impl Interest {
                 !matches!(field, Field::Edges(_) | Field::Easing(_) | Field::Past(_))
             });
             fields.push(describer.edges(scene.row(id)));
-            fields.extend(time_fields(scene, scene.row(id)));
+            add_time_fields(scene, scene.row(id), fields);
         }
         for id in sources
             .flat_map(|leader| scene.groups.dependents(leader))

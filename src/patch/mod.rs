@@ -7,6 +7,7 @@
 mod compare;
 mod cycles;
 mod describe;
+mod difference;
 mod format;
 mod holders;
 mod interest;

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::cycles::find_cycle;
-use super::format::{Asset, Clock, Diff, Field, Kind};
+use super::cycles::refuse_cycles;
+use super::format::{Asset, Clock, Diff, FREE_BONES, Field, Kind};
 use super::unpack::{Unpacker, Write};
 use crate::save::build::Assets;
 use crate::save::spelling::Id;
@@ -14,7 +14,9 @@ use crate::skeleton::Skeleton;
 use crate::values::error::{Error, Result, check_limit};
 use crate::values::id::ObjectId;
 use crate::values::limits::MAX_OBJECTS;
-use crate::values::names::Names;
+
+/// Each holds a copy of the scene, so a game has a few. A replica compares all pairs of them.
+const MAX_JOURNALS: usize = 1 << 10;
 
 /// From the sender's ids to a replica's.
 type Locals = HashMap<ObjectId, ObjectId>;
@@ -81,7 +83,7 @@ impl Plan {
     /// With `locals`, the patch can reach no other objects than those, and the ones that it spawns.
     pub fn new(scene: &Scene, diff: &Diff, locals: Option<&Locals>) -> Result<Self> {
         let plan = Self::unpack(scene, diff, locals);
-        let checked = plan.and_then(|plan| plan.refuse_cycles(scene).map(|()| plan));
+        let checked = plan.and_then(|plan| refuse_cycles(&plan, scene).map(|()| plan));
         checked.map_err(|error| scene.with_names(error))
     }
 
@@ -93,6 +95,9 @@ impl Plan {
     fn unpack(scene: &Scene, diff: &Diff, locals: Option<&Locals>) -> Result<Self> {
         if let Clock::Tick(seconds) = diff.clock {
             check_step(seconds)?;
+        }
+        if let Kind::Whole(journals) = &diff.kind {
+            check_limit("journals in a patch", MAX_JOURNALS, journals.len())?;
         }
         let mut outlook = Outlook {
             scene,
@@ -107,7 +112,7 @@ impl Plan {
             retired: Vec::new(),
             writes: Vec::with_capacity(diff.changes.len()),
         };
-        plan.find_objects(diff, &mut outlook)?;
+        let objects = plan.find_objects(diff, &mut outlook)?;
         check_limit(
             "objects",
             MAX_OBJECTS,
@@ -127,13 +132,14 @@ impl Plan {
             assets: &assets,
             is_narrowed: diff.is_narrowed,
         };
-        for change in &diff.changes {
-            plan.writes.push(unpacker.write(change)?);
+        for (change, object) in diff.changes.iter().zip(objects) {
+            plan.writes.push(unpacker.write(change, object)?);
         }
         Ok(plan)
     }
 
-    fn find_objects(&mut self, diff: &Diff, outlook: &mut Outlook) -> Result<()> {
+    /// Returns the scene's id for each change.
+    fn find_objects(&mut self, diff: &Diff, outlook: &mut Outlook) -> Result<Vec<ObjectId>> {
         let is_whole = matches!(diff.kind, Kind::Whole(_)) && outlook.maps_ids();
         for &Id(sent) in &diff.despawned {
             match outlook.before(sent) {
@@ -143,6 +149,7 @@ impl Plan {
             }
             outlook.name(sent, None)?;
         }
+        let mut objects = Vec::with_capacity(diff.changes.len());
         let mut upcoming = outlook.scene.graph.ids.upcoming();
         for change in &diff.changes {
             let sent = change.id.0;
@@ -155,27 +162,35 @@ impl Plan {
                 (Some(local), _) => local,
                 (None, false) => return Err(Error::NoSuchObject(sent)),
                 (None, true) => {
-                    let local = upcoming
-                        .next()
-                        .filter(|_| outlook.maps_ids())
-                        .unwrap_or(sent);
+                    let local = match outlook.maps_ids() {
+                        true => upcoming.next().unwrap_or_default(),
+                        false => sent,
+                    };
                     self.new.push((sent, local));
                     local
                 }
             };
             outlook.name(sent, Some(local))?;
+            objects.push(local);
         }
-        if let Some(locals) = outlook.locals.filter(|_| is_whole) {
-            let mut left_out: Vec<_> = locals
-                .keys()
-                .filter(|sent| !outlook.named.contains_key(sent))
-                .collect();
-            left_out.sort_unstable();
-            for &sent in left_out {
-                self.gone
-                    .extend(outlook.before(sent).map(|local| (sent, local)));
-                outlook.name(sent, None)?;
+        if is_whole {
+            self.drop_unnamed(outlook)?;
+        }
+        Ok(objects)
+    }
+
+    /// A replica gives up the copies that a whole patch lacks.
+    fn drop_unnamed(&mut self, outlook: &mut Outlook) -> Result<()> {
+        let copies = outlook.locals.into_iter().flatten();
+        let unnamed = copies.filter(|(sent, _)| !outlook.named.contains_key(sent));
+        let mut unnamed: Vec<_> = unnamed.map(|(&sent, &local)| (sent, local)).collect();
+        // The order of a hash map must not decide which rows are vacated first.
+        unnamed.sort_unstable();
+        for (sent, local) in unnamed {
+            if outlook.scene.contains(local) {
+                self.gone.push((sent, local));
             }
+            outlook.name(sent, None)?;
         }
         Ok(())
     }
@@ -205,115 +220,53 @@ impl Plan {
         }
         Ok(())
     }
-
-    fn refuse_cycles(&self, scene: &Scene) -> Result<()> {
-        let gone: HashSet<_> = self.gone.iter().map(|&(_, local)| local).collect();
-        let in_scene = |id| {
-            scene
-                .graph
-                .ids
-                .find(id)
-                .ok()
-                .filter(|_| !gone.contains(&id))
-        };
-        let id_of = |row| scene.graph.ids.id(row);
-
-        let rewired = self
-            .writes
-            .iter()
-            .filter_map(|write| Some((write.object, write.edges.as_deref()?)));
-        let edges: HashMap<_, _> = rewired.clone().collect();
-        let sources = |id| match edges.get(&id) {
-            Some(edges) => edges.sources().collect(),
-            None => in_scene(id)
-                .into_iter()
-                .flat_map(|row| scene.graph.sources(row))
-                .map(id_of)
-                .collect(),
-        };
-        if let Some(path) = find_cycle(rewired.map(|(id, _)| id), sources) {
-            return Err(Error::cycle(path));
-        }
-
-        let regrouped = self.writes.iter().filter(|write| write.drawable.is_some());
-        let leaders: HashMap<_, _> = regrouped
-            .clone()
-            .map(|write| (write.object, write.leader()))
-            .collect();
-        let leader = |id| match leaders.get(&id) {
-            Some(&leader) => Vec::from_iter(leader),
-            None => Vec::from_iter(in_scene(id).and_then(|row| scene.leader_of(row)).map(id_of)),
-        };
-        match find_cycle(regrouped.map(|write| write.object), leader) {
-            Some(path) => Err(Error::GroupCycle {
-                path,
-                names: Names::default(),
-            }),
-            None => Ok(()),
-        }
-    }
 }
 
 fn build_assets(diff: &Diff, outlook: &Outlook) -> Result<Assets> {
     let holder = |Id(sent)| outlook.before(sent).ok_or(Error::NoSuchObject(sent));
+    let lacks = |Id(sent): &Id, what: &str| {
+        Error::file(format!(
+            "the patch needs the {what} of object {sent}, which has none"
+        ))
+    };
     let mut assets = Assets::default();
     for found in &diff.skeletons {
-        assets.skeletons.push(match found {
+        let skeleton = match found {
             Asset::Described(skeleton) => values::skeleton(skeleton)?,
-            Asset::Of(id) => outlook
-                .scene
-                .skeleton(holder(*id)?)?
-                .ok_or(Error::NoSkeleton(id.0))?
-                .clone(),
-        });
+            Asset::Of(id) => {
+                let held = outlook.scene.skeleton(holder(*id)?)?;
+                held.ok_or_else(|| lacks(id, "skeleton"))?.clone()
+            }
+        };
+        assets.skeletons.push(skeleton);
     }
     for found in &diff.skins {
-        let has_none = |id: &Id| {
-            Error::file(format!(
-                "the patch needs the skin of object {}, which has none",
-                id.0
-            ))
-        };
-        assets.skins.push(match found {
+        let skin = match found {
             Asset::Described(skin) => values::skin(skin, &assets)?,
-            Asset::Of(id) => outlook
-                .scene
-                .skin(holder(*id)?)?
-                .ok_or_else(|| has_none(id))?
-                .clone(),
-        });
+            Asset::Of(id) => {
+                let held = outlook.scene.skin(holder(*id)?)?;
+                held.ok_or_else(|| lacks(id, "skin"))?.clone()
+            }
+        };
+        assets.skins.push(skin);
     }
     Ok(assets)
 }
 
-/// Notes the new skeletons. A few bytes can ask for a pose of any size, so their sum has a limit.
+/// Notes the new skeletons, and checks that the patch is large enough for their poses.
 fn find_skeletons(diff: &Diff, assets: &Assets, outlook: &mut Outlook) -> Result<()> {
-    /// Four of the largest skeletons, which take about 32 MB.
-    const BONES_OF_ANY_PATCH: usize = 1 << 18;
-    /// More than a detailed character has, hair and clothes included.
-    const BONES_OF_AN_OBJECT: usize = 256;
-    let mut limit = BONES_OF_ANY_PATCH + BONES_OF_AN_OBJECT * diff.changes.len();
     let mut bones = 0;
     for change in &diff.changes {
-        let object = outlook.after(change.id.0).unwrap_or_default();
         for field in &change.fields {
-            match field {
-                Field::Skeleton(index) => {
-                    let skeleton = index.map(|index| assets.skeleton(index)).transpose()?;
-                    bones += skeleton.map_or(0, Skeleton::bone_count);
-                    outlook.skeletons.insert(object, skeleton.cloned());
-                }
-                Field::Bones(posed) => limit += posed.len(),
-                _ => {}
-            }
+            let Field::Skeleton(index) = field else {
+                continue;
+            };
+            let skeleton = index.map(|index| assets.skeleton(index)).transpose()?;
+            bones += skeleton.map_or(0, Skeleton::bone_count);
+            let object = outlook.after(change.id.0).unwrap_or_default();
+            outlook.skeletons.insert(object, skeleton.cloned());
         }
     }
-    match diff.assets {
-        Some(_) => Ok(()),
-        None => check_limit(
-            "bones in the skeletons that one patch gives out",
-            limit,
-            bones,
-        ),
-    }
+    let limit = FREE_BONES + diff.padding.len();
+    check_limit("bones for a patch of this size", limit, bones)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::compare::Side;
 use super::format::{self, Change, Field};
 use super::plan::Outlook;
 use crate::eval::{AnyValue, Easing};
@@ -22,6 +23,7 @@ use crate::values::error::{Error, Result};
 use crate::values::flags::OwnFlags;
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
+use crate::work;
 
 /// What one object is given. Each `None` leaves that part as it is.
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub(super) struct Write {
     pub flags: Option<OwnFlags>,
     pub edges: Option<Box<Edges>>,
     pub skeleton: Option<Option<Skeleton>>,
-    pub posture: Option<Posture>,
+    pub pose: Option<Box<NewPose>>,
     /// With whether they are all that it has.
     pub attributes: Option<(Vec<Arc<dyn AnyValue>>, bool)>,
     pub drawable: Option<Option<Drawable>>,
@@ -40,6 +42,12 @@ pub(super) struct Write {
     pub name: Option<Arc<str>>,
     pub easing: Option<Option<Box<Easing>>>,
     pub past: Option<Box<time::Past>>,
+}
+
+pub(super) enum NewPose {
+    Whole(Posture),
+    /// Each is relative to its parent, as are all that stay.
+    Bones(Vec<(usize, Local)>),
 }
 
 impl Write {
@@ -73,8 +81,8 @@ pub(super) struct Unpacker<'a> {
 }
 
 impl Unpacker<'_> {
-    pub fn write(&self, change: &Change) -> Result<Write> {
-        let object = self.object(change.id.0)?;
+    /// `object` is the scene's id for it.
+    pub fn write(&self, change: &Change, object: ObjectId) -> Result<Write> {
         let mut write = Write {
             object,
             ..Write::default()
@@ -94,13 +102,15 @@ impl Unpacker<'_> {
             self.unpack(field, &mut write)
                 .map_err(|error| blame(error, object))?;
         }
-        write.posture = self
-            .posture(&write, bones)
-            .map_err(|error| blame(error, object))?;
+        if !bones.is_empty() || matches!(write.skeleton, Some(Some(_))) {
+            let pose = self.pose(&write, bones);
+            write.pose = Some(pose.map_err(|error| blame(error, object))?.into());
+        }
         Ok(write)
     }
 
     fn unpack(&self, field: &Field, write: &mut Write) -> Result<()> {
+        work::count(1);
         let object = write.object;
         let skeleton = || self.outlook.skeleton(object);
         match field {
@@ -158,30 +168,30 @@ impl Unpacker<'_> {
         self.outlook.after(sent).unwrap_or_default()
     }
 
-    /// `None` if the pose stays.
-    fn posture(
-        &self,
-        write: &Write,
-        bones: &[(Whole<usize>, saved::PosedBone)],
-    ) -> Result<Option<Posture>> {
-        if bones.is_empty() && !matches!(write.skeleton, Some(Some(_))) {
-            return Ok(None);
-        }
-        let scene = self.outlook.scene;
-        let skeleton = self
-            .outlook
-            .skeleton(write.object)
-            .ok_or(Error::NoSkeleton(write.object))?;
-        let row = scene
-            .graph
-            .ids
-            .find(write.object)
-            .ok()
-            .filter(|_| write.skeleton.is_none());
-        let posed = row.and_then(|row| scene.transforms.pose(row));
-        let posture = posed.map_or_else(|| Posture::at_rest(skeleton), |pose| pose.own.clone());
+    fn pose(&self, write: &Write, bones: &[(Whole<usize>, saved::PosedBone)]) -> Result<NewPose> {
+        let skeleton = self.outlook.skeleton(write.object);
+        let skeleton = skeleton.ok_or(Error::NoSkeleton(write.object))?;
+        let old = match write.skeleton {
+            Some(_) => None,
+            None => Side::of(self.outlook.scene, write.object).and_then(Side::posture),
+        };
+        let count = skeleton.bone_count();
         let bones = bones.iter().map(|(index, posed)| (index.0, posed));
-        values::with_bones(posture, skeleton, bones).map(Some)
+        let is_plain =
+            |(index, posed): (usize, &saved::PosedBone)| index < count && !posed.model_space;
+        // From half of the bones on, it is faster to place them all than branch by branch.
+        let are_few = 2 * bones.len() <= count;
+        if are_few
+            && old.is_some_and(|old| old.in_model_space.is_empty())
+            && bones.clone().all(is_plain)
+        {
+            let checked =
+                bones.map(|(index, posed)| Ok((index, values::local(posed.local, "a bone")?)));
+            return checked.collect::<Result<_>>().map(NewPose::Bones);
+        }
+        work::count(count);
+        let posture = old.map_or_else(|| Posture::at_rest(skeleton), Posture::clone);
+        values::with_bones(posture, skeleton, bones).map(NewPose::Whole)
     }
 
     fn attribute(&self, object: ObjectId, value: &Arc<dyn AnyValue>) -> Result<Arc<dyn AnyValue>> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::format::Clock;
 use super::plan::Plan;
-use super::unpack::{Edges, Write};
+use super::unpack::{Edges, NewPose, Write};
 use crate::eval::Wait;
 use crate::graph::Placing;
 use crate::save::time;
@@ -50,17 +50,14 @@ impl Plan {
     /// Returns the objects that the patch does not bind anew, and that asked to go with one that went.
     fn cut_and_despawn(&self, scene: &mut Scene) -> Vec<ObjectId> {
         let rewired = self.writes.iter().filter(|write| write.edges.is_some());
-        let rewired: Vec<_> = rewired
-            .map(|write| write.object)
-            .filter(|&id| scene.contains(id))
-            .collect();
+        let mut rewired: Vec<_> = rewired.map(|write| write.object).collect();
+        rewired.retain(|&id| scene.contains(id));
         let gone: Vec<_> = self.gone.iter().map(|&(_, local)| local).collect();
-        let spared: FxHashSet<_> = rewired
-            .iter()
-            .copied()
-            .filter(|_| !gone.is_empty())
-            .collect();
-        let orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+        let mut orphans = Vec::new();
+        if !gone.is_empty() {
+            let spared: FxHashSet<_> = rewired.iter().copied().collect();
+            orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+        }
         for id in rewired {
             let row = scene.row(id);
             scene.transforms.set_past_local(row, None);
@@ -85,17 +82,20 @@ impl Write {
             scene.flags.set(row, Flags::all(), None);
             scene.flags.set(row, own.on | own.off, Some(own.on));
         }
-        if let Some(skeleton) = self
-            .skeleton
-            .take()
-            .filter(|new| new.as_ref() != scene.skeleton_of(row))
+        if let Some(skeleton) = &self.skeleton
+            && skeleton.as_ref() != scene.skeleton_of(row)
         {
             scene.impose_skeleton(id, skeleton.as_ref());
         }
-        if let Some(posture) = self.posture.take() {
-            scene
-                .transforms
-                .edit_pose(row, |pose| pose.set_posture(posture));
+        if let Some(new) = self.pose.take() {
+            scene.transforms.edit_pose(row, |pose| match *new {
+                NewPose::Whole(posture) => pose.set_posture(posture),
+                NewPose::Bones(bones) => {
+                    for (bone, local) in bones {
+                        pose.set_bone(bone, local);
+                    }
+                }
+            });
         }
         if let Some((values, are_all)) = &self.attributes {
             if *are_all {

@@ -39,7 +39,7 @@ pub use reader::ChangeReader;
 #[cfg(feature = "serde")]
 pub(crate) use time::check_step;
 #[cfg(feature = "serde")]
-pub(crate) use tracking::{Mark, Step, Writes};
+pub(crate) use tracking::{Mark, Shown, Step, Writes};
 
 use std::fmt;
 use std::sync::Arc;

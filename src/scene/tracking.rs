@@ -3,6 +3,7 @@
 //! No write looks here. Each leaves a mark for the next update anyway, and the marks are noted
 //! before that spreads them.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Scene;
 use crate::store::SlotSet;
 use crate::values::error::{Error, Result};
-use crate::values::id::{ObjectId, Slot};
+use crate::values::id::ObjectId;
 
 /// One state in a stream of patches.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,27 +63,26 @@ pub(crate) struct Writes {
     pub has_ticked: bool,
     /// Whether anything at all may have changed.
     pub is_rolled_back: bool,
-    /// The slots that a whole patch has shown before their writes were committed, each with the id
-    /// that it had then. Some receivers have seen them so, and others have not.
-    pub shown: Vec<(Slot, Option<ObjectId>)>,
-    /// Whether a whole patch has shown a rollback before it was committed.
-    pub has_shown_all: bool,
+}
+
+/// What whole patches have shown before it was committed. Some receivers have seen it, and others
+/// have not. The journal owns this, since the scene may be replaced before the next commit.
+#[derive(Default)]
+pub(crate) struct Shown {
+    pub slots: SlotSet,
+    /// The objects that were in those.
+    pub objects: BTreeSet<ObjectId>,
+    /// Whether they have shown a rollback, after which any slot may differ.
+    pub is_all: bool,
+    /// Whether they have shown a scene that ticks.
+    pub has_step: bool,
 }
 
 struct Tracker {
     /// It ends with the journal.
-    journal: Weak<()>,
+    journal: Weak<Mutex<Shown>>,
     mark: Mark,
-    /// A whole patch adds to it through `&Scene`.
-    writes: Mutex<Writes>,
-}
-
-impl Tracker {
-    fn writes(&mut self) -> &mut Writes {
-        self.writes
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
+    writes: Writes,
 }
 
 #[derive(Default)]
@@ -98,19 +98,19 @@ impl Tracking {
     #[inline]
     pub(super) fn note_despawn(&mut self, id: ObjectId) {
         for tracker in &mut self.trackers {
-            tracker.writes().slots.insert(id.slot());
+            tracker.writes.slots.insert(id.slot());
         }
     }
 
     pub(super) fn note_tick(&mut self) {
         for tracker in &mut self.trackers {
-            tracker.writes().has_ticked = true;
+            tracker.writes.has_ticked = true;
         }
     }
 
     pub(super) fn roll_back(&mut self, snapshot: &Self) {
         for tracker in &mut self.trackers {
-            tracker.writes().is_rolled_back = true;
+            tracker.writes.is_rolled_back = true;
         }
         self.steps.clear();
         self.steps
@@ -120,18 +120,12 @@ impl Tracking {
     /// A scene may undo and redo its own patches in any order, since its journal also numbers the
     /// undoing. Those of another scene must come one after another.
     pub fn check_order(&self, step: Step) -> Result<()> {
-        let Some(&(last, is_own)) = self
-            .steps
-            .iter()
-            .find(|(last, _)| last.stream == step.stream)
-        else {
+        let Some(index) = self.position(step.stream) else {
             return Ok(());
         };
-        let is_own = is_own
-            || self
-                .trackers
-                .iter()
-                .any(|tracker| tracker.mark.stream == step.stream);
+        let (last, is_own) = self.steps[index];
+        let mut journals = self.trackers.iter().map(|tracker| tracker.mark.stream);
+        let is_own = is_own || journals.any(|stream| stream == step.stream);
         if last.to == step.from || is_own && last != step {
             return Ok(());
         }
@@ -144,17 +138,19 @@ impl Tracking {
     pub fn note_step(&mut self, step: Step, mut is_own: bool) {
         /// More than the journals of an editor and a server together.
         const STREAMS: usize = 8;
-        if let Some(index) = self
-            .steps
-            .iter()
-            .position(|(last, _)| last.stream == step.stream)
-        {
+        if let Some(index) = self.position(step.stream) {
             is_own |= self.steps.remove(index).1;
         }
         if self.steps.len() == STREAMS {
             self.steps.remove(0);
         }
         self.steps.push((step, is_own));
+    }
+
+    fn position(&self, stream: u32) -> Option<usize> {
+        self.steps
+            .iter()
+            .position(|(last, _)| last.stream == stream)
     }
 }
 
@@ -176,7 +172,7 @@ impl Scene {
         } = std::mem::take(&mut self.tracking);
         trackers.retain(|tracker| tracker.journal.strong_count() > 0);
         for tracker in &mut trackers {
-            self.add_pending(&mut tracker.writes().slots, &mut spare);
+            self.add_pending(&mut tracker.writes.slots, &mut spare);
         }
         self.tracking = Tracking {
             trackers,
@@ -194,25 +190,27 @@ impl Scene {
 
     /// Swaps `writes`, which are empty, for those since the journal took `step.from`. If the scene
     /// has not seen that, it counts as rolled back. It is then tracked from `step.to` on.
-    pub(crate) fn take_writes(&mut self, journal: &Arc<()>, step: Step, writes: &mut Writes) {
+    pub(crate) fn take_writes(
+        &mut self,
+        journal: &Arc<Mutex<Shown>>,
+        step: Step,
+        writes: &mut Writes,
+    ) {
         self.track_writes();
-        let journal = Arc::downgrade(journal);
         let trackers = &mut self.tracking.trackers;
-        match trackers
-            .iter_mut()
-            .find(|tracker| tracker.journal.ptr_eq(&journal))
-        {
+        let is_its = |tracker: &&mut Tracker| tracker.journal.as_ptr() == Arc::as_ptr(journal);
+        match trackers.iter_mut().find(is_its) {
             Some(tracker) => {
-                std::mem::swap(tracker.writes(), writes);
+                std::mem::swap(&mut tracker.writes, writes);
                 writes.is_rolled_back |= tracker.mark != step.start();
                 tracker.mark = step.end();
             }
             None => {
                 writes.is_rolled_back = true;
                 trackers.push(Tracker {
-                    journal,
+                    journal: Arc::downgrade(journal),
                     mark: step.end(),
-                    writes: Mutex::default(),
+                    writes: Writes::default(),
                 });
             }
         }
@@ -222,36 +220,31 @@ impl Scene {
     /// For a patch of the whole scene: has each journal note what that shows ahead of its next
     /// commit, and returns where they stand.
     pub(crate) fn show_to_latecomer(&self) -> Vec<Mark> {
-        let show = |tracker: &Tracker| {
-            let mut writes = tracker
-                .writes
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
-            let mut slots = writes.slots.clone();
-            self.add_pending(&mut slots, &mut SlotSet::default());
-            if writes.has_ticked {
-                slots.extend(
-                    self.transforms
-                        .timed()
-                        .map(|row| self.graph.ids.id(row).slot()),
-                );
+        let mut marks = Vec::new();
+        for tracker in &self.tracking.trackers {
+            if let Some(shown) = tracker.journal.upgrade() {
+                let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
+                self.note_shown(&tracker.writes, &mut shown);
+                marks.push(tracker.mark);
             }
-            if writes.is_rolled_back {
-                slots.add(self.graph.ids.living());
-                writes.has_shown_all = true;
-            }
-            let shown = slots
-                .iter()
-                .map(|slot| (slot, self.graph.ids.occupant(slot)));
-            writes.shown.extend(shown);
-            writes.shown.sort_unstable();
-            writes.shown.dedup();
-            tracker.mark
-        };
-        let trackers = self.tracking.trackers.iter();
-        trackers
-            .filter(|tracker| tracker.journal.strong_count() > 0)
-            .map(show)
-            .collect()
+        }
+        marks
+    }
+
+    fn note_shown(&self, writes: &Writes, shown: &mut Shown) {
+        let ids = &self.graph.ids;
+        shown.slots.add(&writes.slots);
+        self.add_pending(&mut shown.slots, &mut SlotSet::default());
+        if writes.has_ticked {
+            let timed = self.transforms.timed();
+            shown.slots.extend(timed.map(|row| ids.id(row).slot()));
+        }
+        if writes.is_rolled_back {
+            shown.slots.add(ids.living());
+            shown.is_all = true;
+        }
+        let objects = shown.slots.iter().filter_map(|slot| ids.occupant(slot));
+        shown.objects.extend(objects);
+        shown.has_step |= self.transforms.step().is_some();
     }
 }

@@ -128,7 +128,9 @@ impl Client {
             }
             (2, ..) | (_, _, None) => {
                 let id = scene.spawn(at(rng.f32(), 0.0, 0.0)).unwrap();
-                scene.set_drawable(id, Drawable::new(Handle(1))).unwrap();
+                // In a layer of the copies, it would decide which of their batches comes first.
+                let drawable = Drawable::new(Handle(1)).layer(9);
+                scene.set_drawable(id, drawable).unwrap();
                 self.loose.push((id, Own::of(scene, id)));
             }
             _ => {}
@@ -184,6 +186,9 @@ impl Client {
         let found = self.picture();
         let context = format!("narrowed {}", self.label());
         assert!(found.objects.keys().eq(visible), "{context}");
+        if visible.len() == sender.len() {
+            found.assert_is(wanted, &context);
+        }
         let mut sound = BTreeSet::new();
         for id in sender.topological_order() {
             let Some(portrait) = found.objects.get(&id) else {
@@ -201,25 +206,14 @@ impl Client {
                 assert!(!is_shown, "{context}: {id} is shown without its source");
             }
         }
-        let is_comparable =
-            |id: &&ObjectId| sound.contains(id) && wanted.objects[id].group.is_none();
-        let leaders: BTreeSet<_> = wanted
-            .objects
-            .values()
-            .filter_map(|one| one.group)
-            .collect();
-        let order = |picture: &Picture| -> Vec<_> {
-            let comparable = picture.drawn.iter().filter(is_comparable);
-            comparable
-                .filter(|id| !leaders.contains(id))
-                .copied()
-                .collect()
-        };
-        assert_eq!(
-            BTreeSet::from_iter(order(&found)),
-            BTreeSet::from_iter(order(wanted)),
-            "{context}: what is drawn"
-        );
+        // Their order depends on the batches of those that are out of view.
+        for id in sound {
+            assert_eq!(
+                found.drawn.contains(&id),
+                wanted.drawn.contains(&id),
+                "{context}: {id}"
+            );
+        }
     }
 }
 
