@@ -38,6 +38,8 @@ pub(super) struct Diff {
     pub overlaps: bool,
     /// Whether a receiver may lack the sources of its binders.
     pub is_narrowed: bool,
+    /// Whether poses were left out, so that a receiver's own must stay.
+    pub lacks_poses: bool,
     /// It comes before all else.
     pub clock: Clock,
     pub skeletons: Vec<Asset<saved::Skeleton>>,
@@ -106,7 +108,7 @@ pub(super) enum Field {
         off: Whole<u32>,
     },
     Edges(Edges),
-    /// It also resets the pose to rest.
+    /// It also resets the pose to rest, unless the object has that skeleton and the patch lacks poses.
     Skeleton(Option<Whole<usize>>),
     Bones(Vec<(Whole<usize>, saved::PosedBone)>),
     /// With `are_all`, the object gives up those that are not among them.

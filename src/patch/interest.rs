@@ -135,6 +135,7 @@ impl Interest {
         }
         let part = Diff {
             overlaps: diff.overlaps,
+            lacks_poses: diff.lacks_poses,
             clock: diff.clock,
             despawned: leaving.iter().copied().map(Id).collect(),
             changes: changes.into_values().collect(),

@@ -48,6 +48,7 @@ impl Diff {
         if kinds.contains(Omit::TIME) {
             self.clock = Clock::Same;
         }
+        self.lacks_poses |= kinds.contains(Omit::POSES);
         if kinds.contains(Omit::DRAWABLES) {
             self.skins.clear();
         }

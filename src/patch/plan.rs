@@ -131,6 +131,7 @@ impl Plan {
             outlook: &outlook,
             assets: &assets,
             is_narrowed: diff.is_narrowed,
+            lacks_poses: diff.lacks_poses,
         };
         for (change, object) in diff.changes.iter().zip(objects) {
             plan.writes.push(unpacker.write(change, object)?);

@@ -78,6 +78,7 @@ pub(super) struct Unpacker<'a> {
     pub outlook: &'a Outlook<'a>,
     pub assets: &'a Assets,
     pub is_narrowed: bool,
+    pub lacks_poses: bool,
 }
 
 impl Unpacker<'_> {
@@ -102,7 +103,9 @@ impl Unpacker<'_> {
             self.unpack(field, &mut write)
                 .map_err(|error| blame(error, object))?;
         }
-        if !bones.is_empty() || matches!(write.skeleton, Some(Some(_))) {
+        // Another skeleton comes at rest anyway.
+        let is_reset = matches!(write.skeleton, Some(Some(_))) && !self.lacks_poses;
+        if is_reset || !bones.is_empty() {
             let pose = self.pose(&write, bones);
             write.pose = Some(pose.map_err(|error| blame(error, object))?.into());
         }
