@@ -16,6 +16,7 @@ use crate::values::attribute::AttributeKey;
 
 use crate::values::id::ObjectId;
 use crate::values::json::Whole;
+use crate::work;
 
 /// What the receiver has of an object.
 #[derive(Clone, Copy)]
@@ -96,6 +97,7 @@ impl<'a> Describer<'a> {
 
     /// All that differs, but for the easing and the past.
     pub fn change(&mut self, id: ObjectId, basis: Basis) -> Change {
+        work::count(1);
         let (scene, row) = (self.scene, self.scene.row(id));
         let new = Side { scene, row };
         let parts = match basis {

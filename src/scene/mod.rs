@@ -7,6 +7,8 @@ mod binding;
 mod changes;
 #[cfg(test)]
 mod cost;
+#[cfg(all(test, feature = "serde"))]
+mod cost_of_patches;
 #[cfg(test)]
 mod cost_of_play;
 mod despawn;

@@ -4,8 +4,15 @@
 mod common;
 
 mod client;
+mod corpus;
+mod journals;
+mod link;
+mod memory;
 mod portrait;
 mod random;
+mod refusals;
+mod replicas;
+mod stage;
 mod transport;
 mod writes;
 
