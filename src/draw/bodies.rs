@@ -17,6 +17,8 @@ pub(super) struct Body {
     pub centre: Vec3A,
     /// From the camera to the nearest of them.
     pub distance: f32,
+    /// Whether it is that of the object's own skin, and not of a part that it poses.
+    pub is_own: bool,
 }
 
 #[derive(Clone, Default)]
@@ -45,9 +47,13 @@ impl Bodies {
             };
             last = Some((poser, skin, body));
             self.by_row.insert(row, body);
-            let whole = self.by_row.entry(poser).or_insert(body);
-            if scene.skins.get(poser).is_none() && body.is_before(whole) {
-                *whole = body;
+            let part = Body {
+                is_own: false,
+                ..body
+            };
+            let whole = self.by_row.entry(poser).or_insert(part);
+            if !whole.is_own && part.is_before(whole) {
+                *whole = part;
             }
         }
     }
@@ -100,6 +106,7 @@ impl Bodies {
             world: world.shifted(moved),
             centre,
             distance: nearest.sqrt(),
+            is_own: true,
         })
     }
 }

@@ -105,8 +105,7 @@ impl Gathered {
             if !pass.accepts(flags) {
                 continue;
             }
-            let is_skinned = scene.skins.get(row).is_some();
-            let body = self.bodies.get(row).filter(|_| is_skinned);
+            let body = self.bodies.get(row).filter(|body| body.is_own);
             let world = body.map_or_else(|| places.world(row), |body| body.world);
             if !world.is_finite() {
                 continue;

@@ -5,6 +5,7 @@ mod common;
 
 mod cases;
 mod properties;
+mod skins;
 
 use bindery::*;
 
