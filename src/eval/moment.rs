@@ -179,6 +179,35 @@ impl Transforms {
         if placing.is_in_world() {
             return Some(world);
         }
-        world.relative_to(&past.anew(graph.bases_of(placing), |past| past.frame_of(placing)))
+        past.relative_to_frame(&world, placing)
+    }
+
+    /// For an object that keeps its aim and its grip under this new binder: the `local` that leaves
+    /// it where it is before it aims. A limit is measured from there.
+    pub fn rest_under(&self, graph: &Graph, row: Row, placing: &Placing) -> Option<Local> {
+        self.stored(graph).rest_under(row, placing)
+    }
+
+    /// What [`rest_under`](Self::rest_under) gives for the start of the step.
+    pub fn past_rest_under(&self, graph: &Graph, row: Row, placing: &Placing) -> Option<Local> {
+        let past = self.has_past(row).then(|| self.at_moment(graph, 0.0))?;
+        past.rest_under(row, placing)
+    }
+}
+
+impl Anchors<'_> {
+    fn rest_under(&self, row: Row, placing: &Placing) -> Option<Local> {
+        let full = self.graph.full_binder(row)?;
+        let rest = self.anew([row], |anchors| anchors.at_rest(row, full));
+        let local = match placing.is_in_world() {
+            true => rest,
+            false => self.relative_to_frame(&rest, placing)?,
+        };
+        local.matrix.is_finite().then_some(local)
+    }
+
+    fn relative_to_frame(&self, world: &Local, placing: &Placing) -> Option<Local> {
+        let bases = self.graph.bases_of(placing);
+        world.relative_to(&self.anew(bases, |anchors| anchors.frame_of(placing)))
     }
 }

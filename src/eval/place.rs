@@ -11,6 +11,7 @@ use super::follow::{axes_taken, position_of, scale_of, takes_rotation};
 use super::grip::Grip;
 use crate::graph::{FullBinder, Operation, Placing};
 use crate::math::geometry::{Affine, Axes};
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::math::rotation::{orientation, orientation_or_guess, regular_axes};
 use crate::math::simd::{Wide, if_regular};
@@ -103,6 +104,12 @@ impl Anchors<'_> {
             world: grip.map_or(world, |grip| &world * &grip.to_object_axes()),
             has_failed: frame.is_none(),
         }
+    }
+
+    /// Where its `local` puts an object's grip, or without one the object, before it aims or lags.
+    pub fn at_rest(&self, row: Row, full: &FullBinder) -> Local {
+        let place = |anchors: &Anchors| anchors.unaimed(row, full, None).world;
+        Local::computed(place(self), || self.unflattened(row, place))
     }
 
     #[inline(always)]

@@ -194,23 +194,16 @@ impl Scene {
         let goes = |id: ObjectId| gone.contains(&self.row(id));
         let old = self.graph.full_binder(row).map(|full| &full.binder);
         let had_aim = old.is_some_and(|old| old.aim.is_some());
-        let mut release = match old.and_then(|old| self.binder_without(old, goes)) {
-            Some(rest) => self.release_to(object, &rest, had_aim),
-            None => {
-                let world =
-                    Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
-                Release {
-                    placing: Placing::NONE,
-                    local: world.or(Some(self.transforms.local(row))),
-                    easing: None,
-                    past: None,
-                }
-            }
-        };
-        release.past = self
-            .transforms
-            .past_under(&self.graph, row, &release.placing);
-        Some(release)
+        if let Some(rest) = old.and_then(|old| self.binder_without(old, goes)) {
+            return Some(self.release_to(object, &rest, had_aim));
+        }
+        let world = Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
+        Some(Release {
+            placing: Placing::NONE,
+            local: world.or(Some(self.transforms.local(row))),
+            easing: None,
+            past: self.transforms.past_under(&self.graph, row, &Placing::NONE),
+        })
     }
 
     /// For an object that keeps `rest` of its binder. Its lag goes on, and its easing starts anew
@@ -222,21 +215,31 @@ impl Scene {
         let keeps_local = matches!(rest.base, Base::Blend(_)) && had_aim == rest.aim.is_some();
         let place = (!keeps_local).then(|| self.transforms.refreshed_place(&self.graph, row));
         let local = place.and_then(|place| self.local_under(object, &placing, &place).ok());
-        let easing = local
-            .zip(self.transforms.easing(row))
-            .and_then(|(start, old)| {
-                let goal = if placing.is_in_world() {
-                    start
-                } else {
-                    old.goal
-                };
-                Some(Easing::new(start, goal, old.remaining()?))
-            });
+        // A limit is measured from where the object is before it aims, so that is what stays.
+        let is_limited = rest.aim.as_ref().is_some_and(|aim| aim.limit.is_some());
+        let (graph, transforms) = (&self.graph, &self.transforms);
+        let settled = match is_limited {
+            true => local.and_then(|_| transforms.rest_under(graph, row, &placing)),
+            false => local,
+        };
+        let easing = local.zip(transforms.easing(row)).and_then(|(start, old)| {
+            let goal = settled.filter(|_| placing.is_in_world());
+            Some(Easing::new(
+                start,
+                goal.unwrap_or(old.goal),
+                old.remaining()?,
+            ))
+        });
+        let keeps_rest = rest.aim.is_some() && (keeps_local || is_limited && easing.is_none());
+        let past = match keeps_rest {
+            true => transforms.past_rest_under(graph, row, &placing),
+            false => transforms.past_under(graph, row, &placing),
+        };
         Release {
             placing,
-            local,
+            local: settled,
             easing,
-            past: None,
+            past,
         }
     }
 
