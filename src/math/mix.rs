@@ -4,7 +4,7 @@
 //! A mirror is taken on at once, since a sprite that flips must not shrink through nothing. What is
 //! the same at both ends keeps its bits. Each `share` lies between 0 and 1.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use glam::{Affine3A, DVec3, Mat3A, Quat, Vec3, Vec3A};
 
 use super::geometry::{Affine, Axes, Triple};
 use super::local::Local;
@@ -23,7 +23,7 @@ fn along_line<F: Lanes>(from: Triple<F>, to: Triple<F>, share: F) -> Triple<F> {
     to - (to - from) * (share.splat(1.0) - share)
 }
 
-/// Between two quaternions of length 1. It is off by up to a tenth of a degree over half a turn,
+/// Between two quaternions of length 1. It is off by up to 0.005 degrees over half a turn,
 /// and only by rounding over a quarter.
 #[inline(always)]
 fn along_arc<F: Lanes>(from: Quaternion<F>, to: Quaternion<F>, share: F) -> Quaternion<F> {
@@ -40,9 +40,11 @@ fn along_arc<F: Lanes>(from: Quaternion<F>, to: Quaternion<F>, share: F) -> Quat
 fn arc_weight<F: Lanes>(share: F, gap: F) -> F {
     /// Each is under half of the one before, and over a quarter turn under a sixth.
     const TERMS: [f32; 6] = [6.0, 5.0, 4.0, 3.0, 2.0, 1.0];
+    /// The last term counts this many times, for those left out. It gives the least error over half a turn.
+    const TAIL: f32 = 1.84;
     let one = share.splat(1.0);
     let square = share * share;
-    let mut sum = one;
+    let mut sum = share.splat(TAIL);
     for term in TERMS {
         let factor =
             (square - one.splat(term * term)) * one.splat(1.0 / (term * (2.0 * term + 1.0)));
@@ -200,31 +202,22 @@ impl Matrix {
 
     #[cold]
     fn carefully_toward(&self, to: &Self, share: f32) -> Self {
-        let from = self.mirrored_like(to);
-        let [own, theirs] = rotations_of(&from, to).map(Axes::from);
+        let (flip, rotations) = self.flip_and_rotations(to);
+        let from = self * &Affine3A::from_scale(flip).into();
+        let [own, theirs] = rotations.map(Axes::from);
         let mixed = Affine::from(from).toward_with(&(*to).into(), [&own, &theirs], share);
         Some(Self::from(mixed))
             .filter(Self::is_finite)
             .unwrap_or(*to)
     }
 
-    /// Itself if both mirror or neither does, and otherwise with the axis reversed that is most
-    /// against that of `other`.
-    fn mirrored_like(&self, other: &Self) -> Self {
-        let (own, theirs) = (self.axes(), other.axes());
-        let direction = |axes: &Mat3A, axis| axes.col(axis).as_dvec3().normalize_or_zero();
-        let agreements = [0, 1, 2].map(|axis| direction(&own, axis).dot(direction(&theirs, axis)));
-        // Sprites without depth have no side in space, but do in their plane.
-        let side = |axes: &Mat3A| match axes.z_axis == Vec3A::ZERO {
-            true => direction(axes, 0).cross(direction(axes, 1)).z < -0.99,
-            false => Self::from(Affine3A::from_mat3((*axes).into())).is_mirrored(),
-        };
-        if side(&own) == side(&theirs) {
-            return *self;
-        }
-        let mut flip = Vec3::ONE;
-        flip[glam::DVec3::from(agreements).min_position()] = -1.0;
-        self * &Affine3A::from_scale(flip).into()
+    /// The scale that makes it mirror just if `to` does, and the rotations of both after that.
+    fn flip_and_rotations(&self, to: &Self) -> (Vec3, [Mat3A; 2]) {
+        let own = completed(self.axes(), to.axes());
+        let theirs = completed(to.axes(), self.axes());
+        let flip = flip_between(&own, &theirs);
+        let flipped = own * Mat3A::from_diagonal(flip);
+        (flip, [flipped, theirs].map(orientation_or_guess))
     }
 
     /// The axis times the angle of the shorter turn from this to `to`. A flip is no turn.
@@ -232,7 +225,7 @@ impl Matrix {
         if self.axes() == to.axes() {
             return Vec3::ZERO;
         }
-        let [own, theirs] = rotations_of(&self.mirrored_like(to), to);
+        let (_, [own, theirs]) = self.flip_and_rotations(to);
         let Quaternion([x, y, z, w]) =
             Quaternion::from_rotation(&(theirs * own.transpose()).into());
         let axis = Vec3::new(x, y, z) * w.signum();
@@ -240,9 +233,50 @@ impl Matrix {
     }
 }
 
-/// One that is scaled to nothing takes the other's.
-fn rotations_of(first: &Matrix, second: &Matrix) -> [Mat3A; 2] {
-    let (first, second) = (first.axes(), second.axes());
-    let or = |own: Mat3A, other: Mat3A| if own == Mat3A::ZERO { other } else { own };
-    [or(first, second), or(second, first)].map(orientation_or_guess)
+fn direction(axes: &Mat3A, axis: usize) -> DVec3 {
+    axes.col(axis).as_dvec3().normalize_or_zero()
+}
+
+/// What a scale of zero has wiped out of `own` is taken from `other`, so that shrinking to nothing
+/// is neither a turn nor a flip.
+fn completed(mut own: Mat3A, other: Mat3A) -> Mat3A {
+    if own == Mat3A::ZERO {
+        return other;
+    }
+    for axis in 0..3 {
+        if own.col(axis) == Vec3A::ZERO && other.col(axis) != Vec3A::ZERO {
+            let [next, last] = [1, 2].map(|step| own.col((axis + step) % 3).as_dvec3());
+            let normal = next.cross(last).try_normalize();
+            let guide = direction(&other, axis);
+            let across = normal.map_or(guide, |normal| normal * normal.dot(guide).signum());
+            *own.col_mut(axis) = (across * next.length().max(last.length())).as_vec3a();
+        }
+    }
+    own
+}
+
+/// If just one of them mirrors, it reverses the axis of `own` that is most against the other's.
+fn flip_between(own: &Mat3A, theirs: &Mat3A) -> Vec3 {
+    /// The cosine within which a sprite counts as lying in the plane of X and Y: about 8 degrees.
+    const IN_PLANE: f64 = 0.99;
+    // Sprites without depth have no side in space, but do in their plane.
+    let is_mirrored = |axes: &Mat3A| match axes.z_axis == Vec3A::ZERO {
+        true => {
+            direction(axes, 0)
+                .cross(direction(axes, 1))
+                .normalize_or_zero()
+                .z
+                < -IN_PLANE
+        }
+        false => Matrix::from(Affine3A::from_mat3((*axes).into())).is_mirrored(),
+    };
+    let mut flip = Vec3::ONE;
+    if is_mirrored(own) != is_mirrored(theirs) {
+        let agreement = |axis| match own.col(axis) == Vec3A::ZERO {
+            true => f64::INFINITY,
+            false => direction(own, axis).dot(direction(theirs, axis)),
+        };
+        flip[DVec3::from([0, 1, 2].map(agreement)).min_position()] = -1.0;
+    }
+    flip
 }
