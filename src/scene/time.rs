@@ -1,6 +1,7 @@
 //! Steps, the past, and jumps that leave no streak.
 
 use glam::Affine3A;
+use rustc_hash::FxHashSet;
 
 use super::{Scene, checked};
 use crate::eval::When;
@@ -96,11 +97,11 @@ impl Scene {
         let row = self.graph.ids.find(object)?;
         let world = checked(object, world.into())?;
         let local = self.local_under(object, &self.graph.placing(row), &world)?;
-        self.come_to_rest(object);
-        let before = self.transforms.local(row);
-        let past = self.transforms.past_local(row);
-        let past = past.map(|past| after_jump(&past, [&before, &local]));
         self.jump(row, |scene| {
+            scene.come_to_rest(object);
+            let before = scene.transforms.local(row);
+            let past = scene.transforms.past_local(row);
+            let past = past.map(|past| after_jump(&past, [&before, &local]));
             scene.transforms.set_local(row, local);
             scene.transforms.set_past_local(row, past);
         });
@@ -135,8 +136,11 @@ impl Scene {
         for (row, before) in trailing.into_iter().zip(frames) {
             if let Some(from) = self.transforms.trail(row) {
                 let after = self.refreshed_frame(row);
-                let from = after_jump(&from.into(), [&before, &after]);
-                self.transforms.set_trail(row, Some(from.matrix));
+                // It would grow from a scale of zero or shrink to one, which is no distance to keep.
+                let keeps_distance = before.matrix.is_flat() == after.matrix.is_flat();
+                let from =
+                    keeps_distance.then(|| after_jump(&from.into(), [&before, &after]).matrix);
+                self.transforms.set_trail(row, from);
             }
         }
     }
@@ -151,8 +155,12 @@ impl Scene {
         let below = self.graph.reach_down(vec![top], |source, row| {
             sources(row).any(|other| other == source)
         });
-        let trailing = below.into_iter().filter(has_trail);
-        sources_first(trailing, sources).filter(has_trail).collect()
+        let trailing: Vec<_> = below.iter().copied().filter(has_trail).collect();
+        let below: FxHashSet<_> = below.into_iter().collect();
+        let sources_below = |row| sources(row).filter(|source| below.contains(source));
+        sources_first(trailing, sources_below)
+            .filter(has_trail)
+            .collect()
     }
 
     fn refreshed_frame(&mut self, row: Row) -> Local {
