@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
 pub mod calls;
+mod dice;
 
 use bindery::glam::{Affine3A, Quat, Vec3};
 use bindery::{Binder, ObjectId, Place, Scene, Skeleton, Transform};
@@ -82,6 +83,32 @@ pub fn world(scene: &Scene, object: ObjectId) -> Affine3A {
 #[track_caller]
 pub fn assert_at(scene: &Scene, object: ObjectId, want: [f32; 3]) {
     assert_near(world(scene, object).translation, want);
+}
+
+/// Where an object is part of the way through the step. Checks that an update would change no bit, too.
+#[track_caller]
+pub fn frame_of(scene: &Scene, fraction: f32, object: ObjectId) -> Affine3A {
+    let read = |scene: &Scene| scene.between(fraction).unwrap().world(object).unwrap();
+    let (fresh, mut updated) = (read(scene), scene.clone());
+    updated.update();
+    assert_eq!(bits(fresh), bits(read(&updated)));
+    fresh
+}
+
+/// The bits of every object and bone at the start of the step, within it, and now.
+pub fn history(scene: &Scene) -> Vec<[u32; 12]> {
+    let mut all = Vec::new();
+    for id in scene.objects() {
+        all.extend([scene.previous_world(id).unwrap(), scene.world(id).unwrap()]);
+    }
+    for fraction in [0.0, 0.3, 1.0] {
+        let frame = scene.between(fraction).unwrap();
+        for id in scene.objects() {
+            all.push(frame.world(id).unwrap());
+            all.extend(frame.bone_worlds(id).into_iter().flatten());
+        }
+    }
+    all.into_iter().map(bits).collect()
 }
 
 pub fn bits(affine: Affine3A) -> [u32; 12] {

@@ -4,9 +4,18 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+
+mod aims;
+mod binding;
+mod despawning;
+mod drawing;
+mod edges;
 mod maths;
+mod mixing;
+mod moments;
 mod naive;
 mod reads;
+mod time;
 mod writes;
 
 use std::collections::BTreeSet;
@@ -90,6 +99,12 @@ impl Run {
                     self.ids.push(id);
                     self.touched.insert(id);
                 }
+                if let Call::Tick(_) = call {
+                    let is_timed =
+                        |id| naive.objects[&id].easing.is_some() || naive.objects[&id].lags();
+                    self.touched.extend(naive.select(is_timed));
+                    moments::compare_after_tick(&self.scene, &before, &self.naive);
+                }
                 let loses_group = |id| {
                     naive
                         .objects
@@ -127,12 +142,9 @@ impl Run {
             .moved()
             .chain(changes.posed())
             .chain(changes.changed());
-        assert!(
-            listed
-                .filter(|id| !self.idle.contains(id))
-                .all(|id| self.touched.contains(&id)),
-            "{changes:?}"
-        );
+        for id in listed.filter(|id| !self.idle.contains(id)) {
+            assert!(self.touched.contains(&id), "{id} is in {changes:?}");
+        }
         let has_failed = |id: &ObjectId| {
             let binder = self
                 .naive
@@ -238,17 +250,22 @@ impl Run {
             self.scene.clone().spawn(ORIGIN)
         );
         assert_eq!(
-            reads::drawn(&loaded, &self.naive, &mut self.list),
-            reads::drawn(&self.scene, &self.naive, &mut self.list)
+            drawing::drawn(&loaded, &self.naive, &mut self.list),
+            drawing::drawn(&self.scene, &self.naive, &mut self.list)
         );
 
         let mut other = Scene::new();
         let added = other.add_prefab(&Prefab::of_scene(&loaded)).unwrap();
+        // A copy has no past to lag from.
+        let lagging = self
+            .naive
+            .select(|id| self.naive.objects[&id].trail.is_some());
+        let behind = self
+            .naive
+            .closure(lagging, |id| self.naive.placing_sources(id));
         for &id in self.naive.objects.keys() {
-            assert_eq!(
-                common::bits(other.world(added.ids[&id]).unwrap()),
-                common::bits(loaded.world(id).unwrap())
-            );
+            let copy = common::bits(other.world(added.ids[&id]).unwrap());
+            assert!(behind.contains(&id) || copy == common::bits(loaded.world(id).unwrap()));
             assert_eq!(other.flags(added.ids[&id]), loaded.flags(id));
         }
         for &id in self.naive.objects.keys() {
@@ -314,7 +331,7 @@ impl Run {
         );
         let [fresh, stored] = [&self.scene, &updated].map(|scene| {
             reads::compare(scene, &self.naive, other, mask);
-            reads::drawn(scene, &self.naive, &mut self.list)
+            drawing::drawn(scene, &self.naive, &mut self.list)
         });
         assert_eq!(fresh, stored);
     }
@@ -349,5 +366,12 @@ fn every_read_agrees_with_a_walk_up_the_ancestors() {
     assert!(
         places.at_a_pole * 200 < places.checked,
         "the model leaves too much open"
+    );
+    // Mixing has more poles: each flat end, and each half turn.
+    let timed = reads::TIMED_PLACES.get();
+    println!("{timed:?}");
+    assert!(
+        timed.at_a_pole * 20 < timed.checked,
+        "the model leaves too much open in time"
     );
 }

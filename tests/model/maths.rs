@@ -6,10 +6,11 @@
 use bindery::glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, DVec4};
 use bindery::*;
 
+use crate::mixing::toward;
 use crate::naive::{Naive, Object, index, rest_between, rest_scale};
 
 /// A sine or cosine this near to zero may be on the other side of it in `f32`.
-const NEAR_POLE: f64 = 5e-3;
+pub const NEAR_POLE: f64 = 5e-3;
 
 pub fn is_close(got: Affine3A, want: DAffine3) -> bool {
     let size = want
@@ -29,12 +30,20 @@ pub fn is_regular(matrix: DMat3) -> Option<bool> {
     (matrix.determinant().abs() > 0.02 * size.powi(3)).then_some(true)
 }
 
+/// -1 if it mirrors, and otherwise 1. `None` if it is too near to flat to tell.
+pub fn side(matrix: DMat3) -> Option<f64> {
+    let lengths = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length);
+    let size = lengths.into_iter().fold(0.0, f64::max);
+    let volume = matrix.determinant();
+    (volume.abs() > NEAR_POLE * size.powi(3)).then(|| volume.signum())
+}
+
 pub fn resized(matrix: DAffine3, factor: f64) -> DAffine3 {
     matrix * DAffine3::from_scale(DVec3::splat(factor))
 }
 
 /// The axes with Z along `z` and Y nearest to `y`. `Some(None)` if either has no length.
-fn axes(z: DVec3, y: DVec3) -> Option<Option<DMat3>> {
+pub fn axes(z: DVec3, y: DVec3) -> Option<Option<DMat3>> {
     // Rounding leaves that much of a scale of zero.
     if z.length().min(y.length()) < 1e-6 * z.length().max(y.length()) {
         return Some(None);
@@ -78,6 +87,8 @@ pub struct Eye<'a> {
     pub scene: &'a Scene,
     pub naive: &'a Naive,
     pub unflattened: bool,
+    /// A fraction of the step below 1, and the scene then. Without one, it sees the present.
+    pub moment: Option<(f32, &'a Between<'a>)>,
 }
 
 impl<'a> Eye<'a> {
@@ -86,6 +97,7 @@ impl<'a> Eye<'a> {
             scene,
             naive,
             unflattened: false,
+            moment: None,
         }
     }
 
@@ -93,29 +105,58 @@ impl<'a> Eye<'a> {
         match bone {
             None if self.unflattened => self.place(&self.naive.objects[&id]),
             Some(bone) if self.unflattened => self.bone(id, bone),
-            None => Some(self.scene.world(id).unwrap().as_daffine3()),
-            Some(bone) => Some(self.scene.bone_world(id, bone).unwrap().as_daffine3()),
+            _ => Some(self.read(id, bone).as_daffine3()),
         }
+    }
+
+    pub fn read(self, id: ObjectId, bone: Option<usize>) -> Affine3A {
+        let found = match (self.moment, bone) {
+            (None, None) => self.scene.world(id),
+            (None, Some(bone)) => self.scene.bone_world(id, bone),
+            (Some((_, frame)), None) => frame.world(id),
+            (Some((_, frame)), Some(bone)) => frame.bone_world(id, bone),
+        };
+        found.unwrap()
     }
 
     /// One step: from the bone's parent, its object or its wearer.
     pub fn bone(self, id: ObjectId, bone: usize) -> Option<DAffine3> {
         let object = &self.naive.objects[&id];
         let parent = self.naive.skeleton(id)?.parent(bone);
-        let Some(posed) = object.pose.get(bone) else {
+        if bone >= object.pose.len() {
             let offset = Affine3A::from(crate::common::calls::turned()).as_daffine3();
             return Some(self.at(id, parent)? * offset);
-        };
+        }
         if let Some((wearer, theirs, offset)) = self.naive.worn_on(id, bone) {
             let fit = object
                 .fit
                 .get(bone)
                 .copied()
                 .unwrap_or(Some(DAffine3::IDENTITY))?;
-            return Some(self.at(wearer, Some(theirs))? * offset * fit);
+            let offset = self.eased_offset(object, bone, offset * fit)?;
+            return Some(self.at(wearer, Some(theirs))? * offset);
         }
-        let above = parent.filter(|_| !object.in_model_space[bone]);
+        let (posed, above) = self.posed(object, bone);
         Some(self.at(id, above)? * posed.matrix(self.unflattened)?)
+    }
+
+    /// Where the object's own pose has the grip that it is held by, without any scale.
+    pub fn grip(self, object: &Object) -> Option<DAffine3> {
+        let Some(grip) = object.grip() else {
+            return Some(DAffine3::IDENTITY);
+        };
+        let in_model_space = |eye: Self| {
+            let (mut below, mut next) = (DAffine3::IDENTITY, Some(grip));
+            while let Some(bone) = next {
+                let (posed, above) = eye.posed(object, bone);
+                (below, next) = (posed.matrix(eye.unflattened)? * below, above);
+            }
+            Some(below)
+        };
+        Some(DAffine3 {
+            matrix3: self.rotation(in_model_space)?,
+            ..in_model_space(self)?
+        })
     }
 
     /// The rotation in what `read` gives, also if a scale of zero has wiped it out.
@@ -144,6 +185,17 @@ impl<'a> Eye<'a> {
         let matrix3 = match (binder.follow, index(on)) {
             (Follow::TrueSize, Some(bone)) => whole.matrix3 / rest_scale(skeleton?, bone),
             (Follow::Rigid, _) => rotation()?,
+            (Follow::RigidWithMirror, _) => {
+                let unflattened = Self {
+                    unflattened: true,
+                    ..self
+                };
+                let side = match is_regular(whole.matrix3) {
+                    Some(false) => side(locate(unflattened)?.matrix3)?,
+                    _ => side(whole.matrix3)?,
+                };
+                rotation()? * DMat3::from_diagonal(DVec3::new(side, 1.0, 1.0))
+            }
             (Follow::Position, _) => DMat3::IDENTITY,
             (Follow::Heading, _) => {
                 let back = rotation()?.z_axis;
@@ -205,7 +257,7 @@ impl<'a> Eye<'a> {
         };
         match &binder.base {
             Base::Anchor(anchor) => self.followed(binder, anchor),
-            Base::Blend(sources) => self.blend(object, sources.iter().map(|source| source.weight)),
+            Base::Blend(_) => self.blend(object, self.weights(object).into_iter()),
             Base::Custom(rule, anchors) if !anchors.is_empty() => {
                 let followed = anchors
                     .iter()
@@ -219,47 +271,39 @@ impl<'a> Eye<'a> {
         }
     }
 
-    pub fn place(self, object: &Object) -> Option<DAffine3> {
-        let unaimed = |eye: Self| Some(eye.frame(object)? * object.local.matrix(eye.unflattened)?);
-        let world = unaimed(self)?;
-        let Some(aim) = object.binder().and_then(|binder| binder.aim.as_ref()) else {
-            return Some(world);
-        };
-        let offset =
-            self.at(aim.target.object, index(&aim.target))?.translation - world.translation;
-        if offset == DVec3::ZERO {
-            return Some(world);
-        }
-        (offset.length() > NEAR_POLE * (1.0 + world.translation.length())).then_some(())?;
+    /// Where its `local` puts the object's grip, or without one the object, before any aim.
+    pub fn unaimed(self, object: &Object) -> Option<DAffine3> {
+        Some(self.frame(object)? * self.local(object).matrix(self.unflattened)?)
+    }
 
-        let front = object
-            .skeleton
-            .as_ref()
-            .map_or(glam::Vec3::NEG_Z, Skeleton::front);
-        let axis = aim.axis.unwrap_or(front).as_dvec3();
-        let top = if axis.y == 0.0 { DVec3::Y } else { DVec3::Z };
-        let own_axes = |matrix: DAffine3| axes(matrix.matrix3 * axis, matrix.matrix3 * top);
-        let shape = match own_axes(world)? {
-            Some(_) => world,
-            None => unaimed(Self {
-                unflattened: true,
-                ..self
-            })?,
+    pub fn place_without_lag(self, object: &Object) -> Option<DAffine3> {
+        let about_grip = |eye: Self| {
+            let to_object = DAffine3::from_mat3(eye.grip(object)?.matrix3.transpose());
+            Some(eye.unaimed(object)? * to_object)
         };
-        let own = own_axes(shape)??;
-        let up = match aim.up {
-            Up::Own => shape.matrix3 * top,
-            Up::World(up) => up.as_dvec3(),
-            _ => {
-                (own.z_axis.dot(offset.normalize()) > NEAR_POLE - 1.0).then_some(())?;
-                DQuat::from_rotation_arc(own.z_axis, offset.normalize()) * own.y_axis
-            }
+        let mut world = about_grip(self)?;
+        if let Some(aim) = object.aim() {
+            let aimed = self.aimed(object, aim, about_grip)?;
+            world = toward(world, aimed, self.eased_share(object))?;
+        }
+        Some(world * DAffine3::from_translation(-self.grip(object)?.translation))
+    }
+
+    pub fn place(self, object: &Object) -> Option<DAffine3> {
+        let Some(trail) = object.trail else {
+            return self.place_without_lag(object);
         };
-        let turn = axes(offset, up)?? * own.transpose();
-        Some(DAffine3 {
-            matrix3: turn * world.matrix3,
-            ..world
-        })
+        let from = trail.matrix(self.unflattened)?;
+        if let Some((fraction, _)) = self.moment {
+            let present = self.scene.world(object.id).unwrap();
+            return toward(from, present.as_daffine3(), fraction.into());
+        }
+        let half_lives = f64::from(self.naive.step? / object.binder()?.half_life);
+        toward(
+            from,
+            self.place_without_lag(object)?,
+            1.0 - 0.5f64.powf(half_lives),
+        )
     }
 }
 

@@ -7,12 +7,21 @@ use bindery::*;
 
 use crate::common::calls::{CHANNELS, KINDS, Load, Mask, Value};
 use crate::maths::{is_regular, resized};
+use crate::time::{Easing, Past};
 
 /// The own transform of an object or a bone.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Own {
     Written(Transform),
     Matrix(DAffine3),
+    /// Solved for so near to a pole that rounding decides, where no read gives it back.
+    Unknown,
+}
+
+impl From<Option<DAffine3>> for Own {
+    fn from(matrix: Option<DAffine3>) -> Self {
+        matrix.map_or(Self::Unknown, Self::Matrix)
+    }
 }
 
 impl Own {
@@ -41,6 +50,7 @@ impl Own {
                     translation.into(),
                 ))
             }
+            Self::Unknown => None,
             Self::Matrix(matrix) => {
                 (!unflattened || is_regular(matrix.matrix3) == Some(true)).then_some(matrix)
             }
@@ -50,8 +60,14 @@ impl Own {
 
 #[derive(Clone)]
 pub struct Object {
+    pub id: ObjectId,
     pub age: usize,
+    /// While it eases in, its goal.
     pub local: Own,
+    pub easing: Option<Easing>,
+    /// Where it lags from in this step.
+    pub trail: Option<Own>,
+    pub past: Past,
     /// With bones by index, and what it carries.
     pub binder: Option<(Binder, Mask)>,
     /// For each source of a blend, its weight in what those that are gone ride on.
@@ -70,10 +86,14 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(age: usize, local: Own) -> Self {
+    pub fn new(id: ObjectId, age: usize, local: Own) -> Self {
         Self {
+            id,
             age,
             local,
+            easing: None,
+            trail: None,
+            past: Past::default(),
             binder: None,
             bears: Vec::new(),
             fit: Vec::new(),
@@ -90,6 +110,27 @@ impl Object {
 
     pub fn binder(&self) -> Option<&Binder> {
         self.binder.as_ref().map(|(binder, _)| binder)
+    }
+
+    pub fn aim(&self) -> Option<&Aim> {
+        self.binder()?.aim.as_ref()
+    }
+
+    pub fn grip(&self) -> Option<usize> {
+        match self.binder()?.grip {
+            Some(BoneRef::Index(bone)) => Some(bone),
+            _ => None,
+        }
+    }
+
+    pub fn lags(&self) -> bool {
+        self.binder().is_some_and(|binder| binder.half_life > 0.0)
+    }
+
+    /// Whether its `local` is its place in the world, before any aim.
+    pub fn is_in_world(&self) -> bool {
+        self.binder()
+            .is_none_or(|binder| binder.base == Base::World && binder.grip.is_none())
     }
 
     pub fn blend(&self) -> &[BlendSource] {
@@ -126,6 +167,8 @@ impl Object {
 pub struct Naive {
     pub objects: BTreeMap<ObjectId, Object>,
     pub spawns: usize,
+    /// Its seconds, after the first tick.
+    pub step: Option<f32>,
 }
 
 pub fn base_anchors(binder: &Binder) -> Vec<&Anchor> {

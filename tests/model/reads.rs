@@ -1,16 +1,18 @@
 //! Comparing every read of a scene with the naive model.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::Cell;
+use std::collections::BTreeMap;
 
-use bindery::glam::{Affine3A, Vec3};
+use bindery::glam::{Affine3A, DAffine3};
 use bindery::petgraph::algo::toposort;
 use bindery::*;
 
-use crate::common::calls::{CHANNELS, KINDS, Load, Mask, Value, channels};
+use crate::common::calls::{KINDS, Load, Mask, Value};
 use crate::common::{bits, sorted};
+use crate::edges::edges;
 use crate::maths::{Eye, is_close, is_regular, resized};
-use crate::naive::{Naive, Own, index, rest_between, rest_scale, shared, upward};
-use crate::writes::anchors_mut;
+use crate::moments;
+use crate::naive::{Naive, Own, rest_between, rest_scale, shared};
 
 /// All that a renderer could copy of one object, to the bit.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,9 @@ pub struct Seen {
     pub bones: Vec<[u32; 12]>,
     pub joints: Vec<[u32; 12]>,
     pub looks: Looks,
+    past: moments::Bits,
+    between: moments::Bits,
+    velocity: Velocity,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +61,11 @@ fn values(scene: &Scene, id: ObjectId) -> [Option<(Value, ObjectId)>; KINDS] {
 }
 
 pub fn view(scene: &Scene, naive: &Naive) -> View {
+    let frame = scene.between(moments::FRACTION).unwrap();
     let seen = |id| Seen {
+        past: moments::past(scene, id),
+        between: moments::in_frame(&frame, id),
+        velocity: scene.velocity(id).unwrap(),
         world: bits(scene.world(id).unwrap()),
         bones: scene
             .bone_worlds(id)
@@ -80,18 +89,13 @@ pub fn view(scene: &Scene, naive: &Naive) -> View {
     naive.objects.keys().map(|&id| (id, seen(id))).collect()
 }
 
-fn joints(scene: &Scene, id: ObjectId) -> Option<Vec<Affine3A>> {
+pub fn joints(scene: &Scene, id: ObjectId) -> Option<Vec<Affine3A>> {
     Some(
         scene
             .skinning_matrices(id, scene.skin(id).unwrap()?)
             .ok()?
             .collect(),
     )
-}
-
-#[track_caller]
-fn assert_lists(got: Result<impl Iterator<Item = ObjectId>>, want: BTreeSet<ObjectId>) {
-    assert_eq!(sorted(got.unwrap()), Vec::from_iter(want));
 }
 
 /// `other` and `mask` are for the reads that take a second argument.
@@ -104,6 +108,7 @@ pub fn compare(scene: &Scene, naive: &Naive, other: ObjectId, mask: Mask) {
         inheritance(scene, naive, id);
         edges(scene, naive, id, mask);
     }
+    moments::compare(scene, naive);
     for order in [
         scene.topological_order(),
         toposort(scene.graph(), None).unwrap(),
@@ -130,7 +135,9 @@ fn places(scene: &Scene, naive: &Naive, id: ObjectId, other: ObjectId) {
         assert_eq!(scene.local_transform(id), Ok(written));
     }
     let placed = eye.place(object);
-    PLACES.set(PLACES.get().counting(placed.is_some()));
+    let is_timed = object.easing.is_some() || object.trail.is_some();
+    let tally = if is_timed { &TIMED_PLACES } else { &PLACES };
+    tally.set(tally.get().counting(placed.is_some()));
     assert!(
         placed.is_none_or(|placed| is_close(world, placed)),
         "{id} is at {world}, not {placed:?}, by {:?}",
@@ -141,11 +148,18 @@ fn places(scene: &Scene, naive: &Naive, id: ObjectId, other: ObjectId) {
         Ok(frame) if is_regular(frame.matrix3) == Some(true) => {
             // At a pole, an aim or a blend may come out differently about another origin.
             let is_sure = |id: &ObjectId| eye.place(&naive.objects[id]).is_some();
-            let relative = scene.relative(id, other);
-            assert!(
-                !naive.objects.keys().all(is_sure)
-                    || is_close(relative.unwrap(), frame.inverse() * world.as_daffine3())
-            );
+            if naive.objects.keys().all(is_sure) {
+                let relative = scene.relative(id, other).unwrap();
+                let mut wanted = frame.inverse() * world.as_daffine3();
+                // In a tiny frame, the rounding of the two positions is a long way.
+                let noise = 1e-6 * frame.translation.length() / frame.x_axis.length();
+                let gap = relative.translation.as_dvec3() - wanted.translation;
+                wanted.translation += gap.clamp_length_max(noise);
+                assert!(
+                    is_close(relative, wanted),
+                    "{id} is not at {relative} as seen from {other}"
+                );
+            }
         }
         Ok(frame) if is_regular(frame.matrix3).is_none() => {}
         _ => assert!(scene.relative(id, other).is_err()),
@@ -176,25 +190,26 @@ fn bones(scene: &Scene, naive: &Naive, id: ObjectId) {
 
 fn skin(scene: &Scene, naive: &Naive, id: ObjectId) {
     assert_eq!(scene.skin(id).unwrap(), naive.objects[&id].skin.as_ref());
-    let Some(skin) = &naive.objects[&id].skin else {
-        return;
-    };
-    let (own, bone) = (skin.skeleton(), skin.bones()[0]);
-    let joint = match naive.poser(id) {
-        None => Some(scene.world(id).unwrap().as_daffine3() * rest_between(own, bone, None)),
-        Some(poser) => {
-            let theirs = naive.skeleton(poser).unwrap();
-            shared(own, bone, theirs).map(|found| {
-                let world = scene.bone_world(poser, found).unwrap().as_daffine3();
-                resized(world, rest_scale(own, bone) / rest_scale(theirs, found))
-            })
-        }
-    };
-    let inverse_bind = Affine3A::from(crate::common::calls::turned()).as_daffine3();
-    match (joints(scene, id), joint) {
-        (Some(got), Some(want)) => assert!(is_close(got[0], want * inverse_bind)),
+    match (joints(scene, id), joint(Eye::new(scene, naive), id)) {
+        (Some(got), Some(want)) => assert!(is_close(got[0], want)),
         (got, want) => assert!(got.is_none() && want.is_none()),
     }
+}
+
+/// The skinning matrix of the only joint of the object's skin.
+pub fn joint(eye: Eye, id: ObjectId) -> Option<DAffine3> {
+    let skin = eye.naive.objects[&id].skin.as_ref()?;
+    let (own, bone) = (skin.skeleton(), skin.bones()[0]);
+    let joint = match eye.naive.poser(id) {
+        None => eye.at(id, None)? * rest_between(own, bone, None),
+        Some(poser) => {
+            let theirs = eye.naive.skeleton(poser).unwrap();
+            let found = shared(own, bone, theirs)?;
+            let units = rest_scale(own, bone) / rest_scale(theirs, found);
+            resized(eye.at(poser, Some(found))?, units)
+        }
+    };
+    Some(joint * Affine3A::from(crate::common::calls::turned()).as_daffine3())
 }
 
 fn inheritance(scene: &Scene, naive: &Naive, id: ObjectId) {
@@ -235,13 +250,18 @@ fn inheritance(scene: &Scene, naive: &Naive, id: ObjectId) {
     }
 }
 
-fn clip(scene: &Scene, naive: &Naive, id: ObjectId) -> Option<Rect> {
+pub fn clip(scene: &Scene, naive: &Naive, id: ObjectId) -> Option<Rect> {
+    clip_by(Eye::new(scene, naive), id)
+}
+
+pub fn clip_by(eye: Eye, id: ObjectId) -> Option<Rect> {
+    let naive = eye.naive;
     let inherits_from = std::iter::successors(Some(id), |&id| naive.inflow(id, 34));
     let moving = inherits_from.filter_map(|setter| {
         let Value::Clip(ClipRect(Rect { min, max })) = naive.objects[&setter].values[2]? else {
             unreachable!()
         };
-        let world = scene.world(setter).unwrap();
+        let world = eye.read(setter, None);
         let corners = [min, max, min.with_x(max.x), min.with_y(max.y)]
             .map(|corner| world.transform_point3(corner.extend(0.0)).truncate());
         Some(Rect {
@@ -256,185 +276,6 @@ fn clip(scene: &Scene, naive: &Naive, id: ObjectId) -> Option<Rect> {
     moving.chain(fixed).reduce(Rect::intersection)
 }
 
-fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
-    let sources = |id| naive.sources(id);
-    let direct = |sources: &dyn Fn(ObjectId) -> BTreeSet<ObjectId>| {
-        naive.select(|other| sources(other).contains(&id))
-    };
-    assert_lists(scene.sources(id), sources(id));
-    assert_lists(scene.dependents(id), direct(&sources));
-    assert_lists(
-        scene.all_dependents(id),
-        naive.closure(direct(&sources), sources),
-    );
-
-    let placing = |id| {
-        let pulling = naive.objects[&id]
-            .pulling()
-            .into_iter()
-            .map(|(anchor, _)| anchor);
-        let aim = naive.binder(id).and_then(|binder| binder.aim.as_ref());
-        pulling
-            .chain(aim.map(|aim| &aim.target))
-            .map(|anchor| anchor.object)
-            .collect()
-    };
-    assert_lists(
-        scene.all_dependents_by(id, Channels::TRANSFORM),
-        naive.closure(direct(&placing), placing),
-    );
-    let lending = |id| {
-        (0..CHANNELS)
-            .filter(|bit| mask >> bit & 1 == 1)
-            .filter_map(|bit| naive.inflow(id, bit))
-            .collect()
-    };
-    assert_lists(scene.dependents_by(id, channels(mask)), direct(&lending));
-    assert_lists(
-        scene.all_dependents_by(id, channels(mask)),
-        naive.closure(direct(&lending), lending),
-    );
-
-    if let Some(skeleton) = naive.skeleton(id) {
-        let bone = mask as usize % skeleton.names().len();
-        let is_there = |on: usize| {
-            on == bone || on >= skeleton.bone_count() && skeleton.parent(on) == Some(bone)
-        };
-        let held_where = |is_there: &dyn Fn(usize) -> bool| {
-            naive.select(|other| {
-                let moved_by = naive
-                    .binder(other)
-                    .and_then(|binder| binder.moved_by.clone());
-                let is_moved = matches!(moved_by, Some(BoneRef::Index(bone)) if is_there(bone));
-                let holds = |anchor: &Anchor| {
-                    anchor.object == id && (is_moved || index(anchor).is_some_and(is_there))
-                };
-                naive.objects[&other]
-                    .pulling()
-                    .iter()
-                    .any(|(anchor, _)| holds(anchor))
-            })
-        };
-        let held = held_where(&is_there);
-        assert_lists(scene.dependents_on(id, bone), held.clone());
-        assert_lists(
-            scene.all_dependents_on(id, bone),
-            naive.closure(held, sources),
-        );
-        let below = held_where(&|on| upward(skeleton, on).any(|above| above == bone));
-        assert_lists(scene.dependents_below(id, bone), below.clone());
-        assert_lists(
-            scene.all_dependents_below(id, bone),
-            naive.closure(below, sources),
-        );
-    }
-
-    let mut binder = scene.binder(id).unwrap();
-    for anchor in binder.iter_mut().flat_map(anchors_mut) {
-        anchor.bone = anchor.bone.take().map(|bone| {
-            naive
-                .skeleton(anchor.object)
-                .unwrap()
-                .find(bone)
-                .unwrap()
-                .into()
-        });
-    }
-    if let Some(Binder {
-        base: Base::Anchor(anchor),
-        moved_by: Some(bone),
-        ..
-    }) = &mut binder
-    {
-        *bone = naive
-            .skeleton(anchor.object)
-            .unwrap()
-            .find(bone.clone())
-            .unwrap()
-            .into();
-    }
-    // As text, because a loaded custom rule is a copy.
-    assert_eq!(format!("{binder:?}"), format!("{:?}", naive.binder(id)));
-    for (channel, lent) in naive.objects[&id].lent.iter().enumerate().skip(28).take(8) {
-        let found = scene
-            .channel_binders(id)
-            .unwrap()
-            .iter()
-            .filter(|binder| binder.channels.contains(channels(1 << channel)));
-        assert_eq!(
-            found
-                .map(|binder| (binder.source, binder.lasting))
-                .collect::<Vec<_>>(),
-            Vec::from_iter(*lent)
-        );
-    }
-}
-
-/// Checks that each listed object passes the flags, and that only a limit or a clip leaves one out.
-pub fn drawn(scene: &Scene, naive: &Naive, list: &mut DrawList) -> String {
-    list.build(scene, Camera::at(Vec3::ZERO), Pass::MAIN)
-        .unwrap();
-    for (&id, object) in &naive.objects {
-        let in_range = match naive.value(id, 1) {
-            Some((Value::Distance(ViewDistance::FromEach(limit)), _)) => {
-                distance(scene, naive, [id].into(), id) <= limit
-            }
-            Some((Value::Distance(limit), setter)) => {
-                let has_own =
-                    naive.objects[&setter].skin.is_some() && joints(scene, setter).is_some();
-                let skinned = naive.select(|part| {
-                    if has_own {
-                        part == setter
-                    } else {
-                        naive.poser(part) == Some(setter)
-                    }
-                });
-                distance(scene, naive, skinned, setter) <= limit.limit()
-            }
-            _ => true,
-        };
-        let passes =
-            object.drawable.is_some() && naive.flag(id, 0).0 && naive.flag(id, 1).0 && in_range;
-        let batch = list
-            .batches()
-            .find(|batch| batch.items.iter().any(|item| item.object == id));
-        assert!(
-            batch.is_some() == passes || passes && clip(scene, naive, id).is_some(),
-            "{id} at {:?} is wrongly drawn or left out, with {:?}",
-            scene.world(id),
-            scene.attribute::<ViewDistance>(id)
-        );
-        if let Some(batch) = batch {
-            assert_eq!(
-                Value::Material(*batch.material),
-                naive
-                    .value(id, 3)
-                    .map_or(Value::Material(Material::EMPTY), |v| v.0)
-            );
-            assert_eq!(
-                Value::Tint(batch.tint),
-                naive.value(id, 4).map_or(Value::Tint(Tint::NONE), |v| v.0)
-            );
-            assert_eq!(batch.blends, batch.tint.opacity < 1.0);
-            assert_eq!(batch.clip, scene.clip(id).unwrap());
-        }
-    }
-    format!("{list:?}")
-}
-
-/// From the origin to the nearest joint of any of `skinned`, or without one, to `object`.
-fn distance(scene: &Scene, naive: &Naive, skinned: BTreeSet<ObjectId>, object: ObjectId) -> f32 {
-    let bind = Affine3A::from(crate::common::calls::turned()).inverse();
-    let with_skin = skinned
-        .into_iter()
-        .filter(|id| naive.objects[id].skin.is_some());
-    let joints = with_skin.filter_map(|id| Some(joints(scene, id)?[0] * bind));
-    let nearest = joints
-        .map(|joint| joint.translation.length())
-        .reduce(f32::min);
-    nearest.unwrap_or_else(|| scene.world(object).unwrap().translation.length())
-}
-
 /// How many places the model had an answer for, and how many it left as being at a pole.
 #[derive(Clone, Copy, Debug)]
 pub struct Tally {
@@ -443,7 +284,12 @@ pub struct Tally {
 }
 
 impl Tally {
-    fn counting(self, is_checked: bool) -> Self {
+    const NONE: Self = Self {
+        checked: 0,
+        at_a_pole: 0,
+    };
+
+    pub fn counting(self, is_checked: bool) -> Self {
         Self {
             checked: self.checked + usize::from(is_checked),
             at_a_pole: self.at_a_pole + usize::from(!is_checked),
@@ -451,4 +297,8 @@ impl Tally {
     }
 }
 
-thread_local!(pub static PLACES: std::cell::Cell<Tally> = const { std::cell::Cell::new(Tally { checked: 0, at_a_pole: 0 }) });
+thread_local! {
+    pub static PLACES: Cell<Tally> = const { Cell::new(Tally::NONE) };
+    /// Those of objects that ease or lag, and those of the past and in between.
+    pub static TIMED_PLACES: Cell<Tally> = const { Cell::new(Tally::NONE) };
+}
