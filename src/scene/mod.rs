@@ -9,6 +9,8 @@ mod changes;
 mod cost;
 #[cfg(test)]
 mod cost_of_play;
+#[cfg(test)]
+mod cost_of_time;
 mod despawn;
 mod drawables;
 mod graph_view;

@@ -4,6 +4,7 @@
 mod common;
 
 mod prefabs;
+mod time;
 mod values;
 mod version_1;
 

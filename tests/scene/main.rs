@@ -4,13 +4,16 @@
 mod common;
 
 mod batches;
+mod between;
 mod binders;
 mod blends;
 mod changes;
 mod clothing;
+mod equipping;
 mod graph;
 mod inheritance;
 mod large;
+mod limits;
 mod memory;
 mod placing;
 mod properties;
@@ -19,3 +22,4 @@ mod rows;
 #[path = "../same_bits/src/scene.rs"]
 mod same_bits;
 mod skeletons;
+mod time;

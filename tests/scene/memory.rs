@@ -82,6 +82,101 @@ fn a_rollback_allocates_nothing_once_capacities_suffice() {
     }
 }
 
+/// Adds what eases, lags and is held by a grip. Returns the characters, and their blends.
+fn furnished_in_time(scene: &mut Scene) -> Vec<[ObjectId; 2]> {
+    let group = |_| {
+        let [hero, sword, blend] = furnished(scene);
+        attach(
+            scene,
+            Binder::to(hero).follow(Follow::Heading).lag(0.1),
+            ORIGIN,
+        );
+        attach(
+            scene,
+            Binder::to(sword).aim(Aim::at(blend).cone(1.0)).over(100.0),
+            at(1.0, 0.0, 0.0),
+        );
+        let axe = character(scene, ORIGIN, &SKELETONS[0]);
+        scene
+            .bind(axe, Binder::to(hero).by("grip"), Place::Hold)
+            .unwrap();
+        [hero, blend]
+    };
+    (0..100).map(group).collect()
+}
+
+fn play_step(scene: &mut Scene, groups: &[[ObjectId; 2]], number: usize) -> Result<()> {
+    scene.tick(1.0 / 30.0)?;
+    for &[hero, blend] in &groups[..if number.is_multiple_of(2) { 100 } else { 2 }] {
+        scene.set_local(hero, at(number as f32, 0.0, 0.0))?;
+        match number % 3 {
+            0 => scene.set_pose(hero, SKELETONS[0].rest_pose())?,
+            _ => scene.set_bone(hero, "hand", at(0.0, number as f32, 0.0))?,
+        }
+        scene.set_weights(blend, &[1.0, (number % 3) as f32, 1.0])?;
+    }
+    scene.update();
+    Ok(())
+}
+
+#[test]
+fn a_steady_step_and_its_frames_allocate_nothing() {
+    let (mut scene, mut list) = (Scene::new(), DrawList::new());
+    let groups = furnished_in_time(&mut scene);
+    let mut step = |number: usize| -> Result<()> {
+        play_step(&mut scene, &groups, number)?;
+        scene.velocity(groups[0][0])?;
+        for fraction in [0.0, 0.4, 0.8] {
+            list.build_between(&scene.between(fraction)?, Camera::default(), Pass::MAIN)?;
+        }
+        Ok(())
+    };
+    (0..12).try_for_each(&mut step).unwrap();
+    assert_eq!(
+        measure(|| (12..24).try_for_each(&mut step).unwrap()).count_total,
+        0
+    );
+}
+
+#[test]
+fn snapshots_and_rollbacks_of_a_ticking_scene_allocate_nothing() {
+    let (mut scene, mut snapshot) = (Scene::new(), Scene::new());
+    let groups = furnished_in_time(&mut scene);
+    for number in 0..24 {
+        play_step(&mut scene, &groups, number).unwrap();
+        let saving = measure(|| snapshot.clone_from(&scene)).count_total;
+        play_step(&mut scene, &groups, number + 1).unwrap();
+        let restoring = measure(|| scene.clone_from(&snapshot)).count_total;
+        assert!(
+            number < 12 || saving + restoring == 0,
+            "{saving} and {restoring} in step {number}"
+        );
+    }
+}
+
+#[test]
+fn a_scene_that_never_ticks_holds_nothing_for_time() {
+    let held = |job: fn(&mut Scene, ObjectId)| {
+        let mut scene = Scene::new();
+        let heroes: Vec<_> = (0..200).map(|_| furnished(&mut scene)[0]).collect();
+        let play = || {
+            heroes.iter().for_each(|&hero| job(&mut scene, hero));
+            scene.update();
+        };
+        measure(play).bytes_current
+    };
+    let plain = |scene: &mut Scene, hero| scene.set_world(hero, at(1.0, 0.0, 0.0)).unwrap();
+    // The first run also fills this thread's scratch space.
+    held(plain);
+    let asking = held(|scene, hero| {
+        scene.teleport(hero, at(1.0, 0.0, 0.0)).unwrap();
+        scene.velocity(hero).unwrap();
+        scene.between(0.5).unwrap();
+    });
+    assert_eq!(asking, held(plain));
+    assert!(held(|scene, _| scene.tick(0.1).unwrap()) > asking + 1000 * 48);
+}
+
 /// `SOAK_CALLS=10000000 cargo test --release --test scene soak -- --nocapture` is the full run.
 #[test]
 fn a_soak_of_random_calls_keeps_the_invariants_and_memory_flat() {

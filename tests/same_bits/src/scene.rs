@@ -7,7 +7,7 @@ use bindery::gltf::Model;
 use bindery::*;
 
 /// It changes with any change to the library's arithmetic. Replays and lockstep games then do too.
-pub const HASH: u64 = 0x1535_094b_5146_d8dc;
+pub const HASH: u64 = 0xefe1_6fc7_094b_2675;
 
 #[test]
 fn every_build_gives_the_same_bits() {
@@ -151,19 +151,38 @@ fn binder(dice: &mut Dice, characters: &[ObjectId], others: &[ObjectId]) -> Bind
         Follow::OwnerScale,
         Follow::Heading,
         Follow::Position,
+        Follow::RigidWithMirror,
     ];
     let binder = binder.follow(follows.get(dice.below(10)).copied().unwrap_or_default());
     let aim = Aim::at(anchor(dice));
-    match dice.below(8) {
+    let binder = match dice.below(10) {
+        3 => binder.aim(aim.hinge(dice.vector(), dice.number() - 1.0..=dice.number() + 1.0)),
+        4 => binder.aim(aim.cone(dice.number() + 1.0)),
         0 => binder.aim(aim),
         1 => binder.aim(aim.axis(dice.vector()).up(dice.vector())),
         2 => binder.aim(aim.shortest_turn()),
+        _ => binder,
+    };
+    match dice.below(6) {
+        0 => binder.over(dice.number() * 0.25 + 0.3),
+        1 => binder.lag(dice.number() * 0.25 + 0.3),
         _ => binder,
     }
 }
 
 fn add_reads(hash: &mut Hash, scene: &Scene, reference: ObjectId) -> Result<()> {
+    let frame = scene.between(0.3)?;
     for id in scene.objects() {
+        hash.add_matrix(scene.previous_world(id)?);
+        hash.add_matrix(frame.world(id)?);
+        frame
+            .bone_worlds(id)
+            .into_iter()
+            .flatten()
+            .for_each(|bone| hash.add_matrix(bone));
+        let velocity = scene.velocity(id)?;
+        hash.add_numbers(&velocity.linear.to_array());
+        hash.add_numbers(&velocity.angular.to_array());
         hash.add_matrix(scene.world(id)?);
         hash.add_matrix(scene.relative(id, reference)?);
         let local = scene.local_transform(id)?;
@@ -187,6 +206,9 @@ fn add_reads(hash: &mut Hash, scene: &Scene, reference: ObjectId) -> Result<()> 
     list.build(scene, Camera::at(Vec3::ONE), Pass::MAIN)?;
     list.items()
         .for_each(|item| hash.add(item.object.to_bits()));
+    list.build_between(&frame, Camera::at(Vec3::ONE), Pass::MAIN)?;
+    list.items()
+        .for_each(|item| hash.add(item.object.to_bits()));
     Ok(())
 }
 
@@ -202,17 +224,23 @@ pub fn hash() -> Result<u64> {
         let [hero, coat] = [scene.spawn(dice.regular())?, scene.spawn(dice.regular())?];
         scene.set_skeleton(hero, &body)?;
         scene.set_skeleton(coat, &skeleton(dice, 0.0254, 4)?)?;
-        scene.bind(coat, Binder::to(hero).share_pose(), place)?;
+        scene.bind(coat, Binder::to(hero).share_pose().over(0.4), place)?;
         scene.set_skin(coat, Some(&skin))?;
         characters.extend([hero, coat]);
     }
 
     let mut props = vec![reference, animated];
     for _ in 0..10 {
+        scene.tick(dice.number() * 0.0625 + 0.0625)?;
         for _ in 0..60 {
             let prop = scene.spawn(dice.transform())?;
-            let binder = binder(dice, &characters, &props);
-            let place = [Place::KeepLocal, Place::KeepWorld][dice.below(2)];
+            let mut binder = binder(dice, &characters, &props);
+            if dice.below(10) == 0 {
+                scene.set_skeleton(prop, &body)?;
+                scene.set_bone(prop, 2, dice.transform())?;
+                binder = binder.by("grip");
+            }
+            let place = [Place::KeepLocal, Place::KeepWorld, Place::Hold][dice.below(3)];
             // Keeping the world is refused on a flat anchor, and that must be the same everywhere too.
             hash.add(scene.bind(prop, binder, place).is_ok().into());
             let square = Rect::from_xywh(0.0, 0.0, 1.0, 1.0);
@@ -236,6 +264,13 @@ pub fn hash() -> Result<u64> {
         }
         let locals: Vec<_> = props[2..40].iter().map(|_| dice.transform()).collect();
         scene.set_locals(&props[2..40], &locals)?;
+        scene.teleport(characters[0], dice.regular())?;
+        for &prop in &props[2..] {
+            if let Some(Base::Blend(sources)) = scene.binder(prop)?.map(|binder| binder.base) {
+                let weights: Vec<_> = sources.iter().map(|_| 1.1 + dice.number()).collect();
+                scene.set_weights(prop, &weights)?;
+            }
+        }
         for &character in &characters {
             scene.set_pose(character, &[(); BONES].map(|()| dice.transform()))?;
         }
