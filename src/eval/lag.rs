@@ -107,12 +107,16 @@ impl Transforms {
         }
         // One that stood still may only have been paused, or too slow to move.
         for row in resting.drain(..) {
-            if !self
-                .stored(graph)
-                .place(row)
-                .world
-                .same_bits(&self.worlds[row])
-            {
+            let anchors = self.stored(graph);
+            let has_moved = !anchors.place(row).world.same_bits(&self.worlds[row]);
+            // What is flat below it takes a rotation from where it would be at no scale of zero.
+            let is_read = graph.has_rotation_readers() && graph.has_dependents(row);
+            let is_elsewhere = || {
+                let place =
+                    anchors.unflattened(row, |anchors| anchors.place_without_lag(row).world);
+                !place.same_bits(&self.worlds[row])
+            };
+            if has_moved || is_read && is_elsewhere() {
                 self.stale.mark(row);
             }
         }
