@@ -16,8 +16,21 @@ pub fn seconds<R>(job: impl FnOnce() -> R) -> f64 {
     time.as_secs_f64()
 }
 
-/// The median of what each of `jobs` says it took. They take turns, so that a busy moment hits all.
-pub fn medians<const N: usize>(mut jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; N] {
+/// The median of what each of `jobs` says it took.
+pub fn medians<const N: usize>(jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; N] {
+    samples(jobs).map(median)
+}
+
+/// The first decile, which holds on a machine that is busy most of the time.
+pub fn lows<const N: usize>(jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; N] {
+    samples(jobs).map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 10]
+    })
+}
+
+/// What each of `jobs` says it took, many times. They take turns, so that a busy moment hits all.
+fn samples<const N: usize>(mut jobs: [&mut dyn FnMut() -> f64; N]) -> [Vec<f64>; N] {
     let (start, mut times) = (Instant::now(), [(); N].map(|()| Vec::new()));
     while times[0].is_empty() || start.elapsed() < Duration::from_millis(600) {
         for (job, times) in jobs.iter_mut().zip(&mut times) {
@@ -25,7 +38,7 @@ pub fn medians<const N: usize>(mut jobs: [&mut dyn FnMut() -> f64; N]) -> [f64; 
             times.extend((0..3).map(|_| job()));
         }
     }
-    times.map(median)
+    times
 }
 
 pub fn median(mut times: Vec<f64>) -> f64 {
