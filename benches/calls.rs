@@ -7,7 +7,7 @@ mod common;
 use std::hint::black_box;
 use std::time::Instant;
 
-use bindery::glam::Affine3A;
+use bindery::glam::{Affine3A, Vec3};
 use bindery::*;
 use common::*;
 use fastrand::Rng;
@@ -35,6 +35,7 @@ struct Stage {
     skin: Skin,
     /// It has read the scene's last update.
     reader: ChangeReader,
+    list: DrawList,
 }
 
 fn stage(shape: &str, count: usize) -> Result<Stage> {
@@ -108,6 +109,7 @@ fn stage(shape: &str, count: usize) -> Result<Stage> {
         skeleton,
         skin,
         reader: ChangeReader::new(),
+        list: DrawList::new(),
     })
 }
 
@@ -119,6 +121,8 @@ struct Picks {
     late: ObjectId,
     character: ObjectId,
     blend: ObjectId,
+    /// It depends on nothing.
+    root: ObjectId,
 }
 
 type Call = fn(&mut Stage, Picks) -> Result<()>;
@@ -257,9 +261,92 @@ const CALLS: &[(&str, Call)] = &[
         let binder = Binder::to(p.character).bone("bone 19").moved_by("bone 40");
         s.scene.bind(p.blend, binder, Place::Snap)
     }),
+    ("`bind`, `Hold`", |s, p| {
+        s.scene
+            .bind(p.blend, Binder::to(p.character).bone(40), Place::Hold)
+    }),
+    ("`bind` with `by`", |s, p| {
+        let binder = Binder::to(p.root).by("bone 40");
+        s.scene.bind(p.character, binder, Place::Snap)
+    }),
+    ("`bind` with a hinge", |s, p| {
+        let aim = Aim::at(p.character).hinge(Vec3::Y, -0.5..=1.5);
+        s.scene
+            .bind(p.blend, Binder::to(p.early).aim(aim), Place::Snap)
+    }),
+    ("`bind` with a cone", |s, p| {
+        let aim = Aim::at(p.character).cone(1.0);
+        s.scene
+            .bind(p.blend, Binder::to(p.early).aim(aim), Place::Snap)
+    }),
     ("`unbind`", |s, p| s.scene.unbind(p.late)),
     ("`spawn`", |s, _| sink(s.scene.spawn(s.pose[0]))),
     ("`despawn`", |s, p| sink(s.scene.despawn(p.late))),
+];
+
+const STEP: f32 = 1.0 / 60.0;
+
+/// These are made within a step in which every object and bone was written.
+const IN_A_STEP: &[(&str, Call)] = &[
+    ("`previous_world`", |s, p| {
+        sink(s.scene.previous_world(p.late))
+    }),
+    ("`previous_bone_world`, by name", |s, p| {
+        sink(s.scene.previous_bone_world(p.character, "bone 40"))
+    }),
+    ("`previous_skinning_matrices`", |s, p| {
+        drain(s.scene.previous_skinning_matrices(p.character, &s.skin))
+    }),
+    ("`velocity`", |s, p| sink(s.scene.velocity(p.late))),
+    ("`teleport`", |s, p| s.scene.teleport(p.late, s.pose[0])),
+    ("`set_local`, then `tick`", |s, p| {
+        s.scene.set_local(p.late, s.pose[0])?;
+        s.scene.tick(STEP)
+    }),
+    ("`bind`, `KeepWorld`, in a step", |s, p| {
+        s.scene.bind(p.late, Binder::to(p.early), Place::KeepWorld)
+    }),
+    ("`bind` with `over`", |s, p| {
+        s.scene
+            .bind(p.late, Binder::to(p.early).over(0.2), Place::Snap)
+    }),
+    ("`bind` with `lag`", |s, p| {
+        s.scene
+            .bind(p.late, Binder::to(p.early).lag(0.1), Place::KeepLocal)
+    }),
+    ("`unbind`, in a step", |s, p| s.scene.unbind(p.late)),
+];
+
+type Read = fn(&Between, &Skin, Picks) -> Result<()>;
+
+/// These read one frame in between, of that step.
+const READS_BETWEEN: &[(&str, Read)] = &[
+    ("`Between::world`", |b, _, p| sink(b.world(p.late))),
+    ("`Between::clip`", |b, _, p| sink(b.clip(p.late))),
+    ("`Between::bone_world`, by name", |b, _, p| {
+        sink(b.bone_world(p.character, "bone 40"))
+    }),
+    ("`Between::bone_worlds`", |b, _, p| {
+        drain(b.bone_worlds(p.character))
+    }),
+    ("`Between::skinning_matrices`", |b, skin, p| {
+        drain(b.skinning_matrices(p.character, skin))
+    }),
+];
+
+/// These are made within that step, and given for each object of the scene.
+const WHOLE_IN_A_STEP: &[(&str, Call)] = &[
+    ("`between`", |s, _| sink(s.scene.between(0.4))),
+    ("`between`, then `build_between`", |s, _| {
+        let frame = s.scene.between(0.4)?;
+        s.list.build_between(&frame, Camera::default(), Pass::MAIN)
+    }),
+    ("`between`, then `build_between_culled`", |s, _| {
+        let frame = s.scene.between(0.4)?;
+        let keep = |_, world: Affine3A| world.translation.x > 0.0;
+        s.list
+            .build_between_culled(&frame, Camera::default(), Pass::MAIN, keep)
+    }),
 ];
 
 /// These are given for each object of the scene.
@@ -280,11 +367,29 @@ const WHOLE: &[(&str, Call)] = &[
     ("a new `ChangeReader`'s `read`", |s, _| {
         drain(Ok(ChangeReader::new().read(&s.scene).spawned()))
     }),
+    ("`clone`, then the first `tick`", |s, _| {
+        s.scene.clone().tick(STEP)
+    }),
     ("`clone`", |s, _| sink(Ok(s.scene.clone()))),
 ];
 
-/// The mean over up to 500 calls on distinct objects, from the scene as it was built.
-fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
+/// The scene as it was built, with a drawable on each object, after a step that wrote everything.
+fn after_a_step(stage: &mut Stage, built: &Scene) -> Result<Scene> {
+    let mut scene = built.clone();
+    scene.tick(STEP)?;
+    for &id in &stage.ids {
+        scene.set_local(id, transform(&mut stage.rng))?;
+        scene.set_drawable(id, Drawable::new(Handle(0)))?;
+    }
+    for &character in &stage.characters {
+        scene.set_pose(character, &transforms(&mut stage.rng, stage.pose.len()))?;
+    }
+    scene.update();
+    Ok(scene)
+}
+
+/// For 500 calls, each with another `late`.
+fn picks(stage: &mut Stage) -> Vec<Picks> {
     let count = stage.ids.len();
     let mut pick = |late: usize| {
         let (early, other) = (
@@ -296,24 +401,68 @@ fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
             late: stage.ids[late],
             character: stage.characters[other],
             blend: stage.blends[other],
+            root: stage.ids[0],
         }
     };
     let mut places: Vec<_> = (1..count).collect();
     Rng::with_seed(2).shuffle(&mut places);
-    let picks: Vec<_> = places[..500].iter().map(|&late| pick(late)).collect();
-    let runs = [(); 3].map(|()| {
+    places[..500].iter().map(|&late| pick(late)).collect()
+}
+
+/// The nanoseconds of a call, over as many of `picks` as there is time for.
+fn mean(picks: &[Picks], mut call: impl FnMut(Picks) -> Result<()>) -> f64 {
+    let (start, mut calls) = (Instant::now(), 0usize);
+    while calls < picks.len() && !(calls.is_power_of_two() && start.elapsed().as_millis() > 20) {
+        call(picks[calls]).unwrap();
+        calls += 1;
+    }
+    start.elapsed().as_secs_f64() * 1e9 / calls as f64
+}
+
+fn best_of_three(mut run: impl FnMut() -> f64) -> f64 {
+    run().min(run()).min(run())
+}
+
+/// Each run starts from `built`.
+fn time(stage: &mut Stage, built: &Scene, call: Call) -> f64 {
+    let picks = picks(stage);
+    best_of_three(|| {
         stage.scene.clone_from(built);
         stage.scene.update();
         stage.reader.read(&stage.scene);
-        let (start, mut calls) = (Instant::now(), 0usize);
-        while calls < picks.len() && !(calls.is_power_of_two() && start.elapsed().as_millis() > 20)
-        {
-            call(stage, picks[calls]).unwrap();
-            calls += 1;
+        mean(&picks, |picks| call(stage, picks))
+    })
+}
+
+fn time_between(stage: &mut Stage, stepped: &Scene, read: Read) -> f64 {
+    let picks = picks(stage);
+    best_of_three(|| {
+        let frame = stepped.between(0.4).unwrap();
+        mean(&picks, |picks| read(&frame, &stage.skin, picks))
+    })
+}
+
+/// The name and the nanoseconds of each row.
+fn column(shape: &str, count: usize) -> Vec<(String, f64)> {
+    let stage = &mut stage(shape, count).unwrap();
+    let built = stage.scene.clone();
+    let stepped = after_a_step(stage, &built).unwrap();
+    let mut rows = Vec::new();
+    for (calls, scene) in [(CALLS, &built), (IN_A_STEP, &stepped)] {
+        for &(name, call) in calls {
+            rows.push((name.into(), time(stage, scene, call)));
         }
-        start.elapsed().as_secs_f64() * 1e9 / calls as f64
-    });
-    runs.into_iter().fold(f64::MAX, f64::min)
+    }
+    for &(name, read) in READS_BETWEEN {
+        rows.push((name.into(), time_between(stage, &stepped, read)));
+    }
+    for (calls, scene) in [(WHOLE, &built), (WHOLE_IN_A_STEP, &stepped)] {
+        for &(name, call) in calls {
+            let each = time(stage, scene, call) / count as f64;
+            rows.push((format!("{name}, an object"), each));
+        }
+    }
+    rows
 }
 
 fn main() {
@@ -322,26 +471,13 @@ fn main() {
         .into_iter()
         .filter(|shape| wanted.is_empty() || wanted.iter().any(|name| name == shape))
     {
-        let columns = SIZES.map(|count| {
-            let mut stage = stage(shape, count).unwrap();
-            let built = stage.scene.clone();
-            let rows = CALLS
-                .iter()
-                .map(|row| (row, 1))
-                .chain(WHOLE.iter().map(|row| (row, count)));
-            rows.map(|((_, call), share)| time(&mut stage, &built, *call) / share as f64)
-                .collect::<Vec<_>>()
-        });
+        let columns = SIZES.map(|count| column(shape, count));
         println!("\n| {shape}, ns | 1,000 | 100,000 | 1,000,000 |\n|---|--:|--:|--:|");
-        for (row, (name, _)) in CALLS.iter().chain(WHOLE).enumerate() {
-            let each = if row < CALLS.len() { "" } else { ", an object" };
-            println!(
-                "| {name}{each} | {} |",
-                columns
-                    .each_ref()
-                    .map(|column| format!("{:.0}", column[row]))
-                    .join(" | ")
-            );
+        for (row, (name, _)) in columns[0].iter().enumerate() {
+            let cells = columns
+                .each_ref()
+                .map(|column| format!("{:.0}", column[row].1));
+            println!("| {name} | {} |", cells.join(" | "));
         }
     }
 }
