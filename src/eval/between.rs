@@ -4,16 +4,19 @@ use std::hint::select_unpredictable;
 use std::sync::{Arc, Mutex};
 
 use super::anchors::Anchors;
-use super::mixing::Tweening;
+
 use super::moment::Moment;
-use super::stages::{BATCH, Column};
 use super::transforms::Transforms;
+use super::tweening::Tweening;
 use crate::graph::{Flow, Graph, sources_first};
 use crate::math::matrix::Matrix;
 use crate::math::simd::vectorised;
 use crate::skeleton::Pose;
 use crate::store::{Row, RowSet, bits, reach};
 use crate::work;
+
+/// From this many of 64 rows on, interpolating them all is faster than gathering those that need it.
+const WRITTEN_FOR_ALL: u32 = 40;
 
 /// The places of the objects that move in this step or are stale. All others are as stored.
 #[derive(Default)]
@@ -36,6 +39,12 @@ impl Interpolated {
         self.rows.contains(row).then(|| &self.worlds[row])
     }
 
+    /// `stored` has the present places. It takes no branch, since any objects may have moved.
+    #[inline(always)]
+    pub(super) fn world_or(&self, stored: &[Matrix], row: Row) -> Matrix {
+        select_unpredictable(self.rows.contains(row), &self.worlds[..], stored)[row.index()]
+    }
+
     /// Of an object that is here, and has a skeleton.
     #[inline]
     pub(super) fn bones(&self, row: Row) -> &[Matrix] {
@@ -45,24 +54,45 @@ impl Interpolated {
     /// After an update, the rows are in order and the past knows all that have moved.
     fn place_in_order(&mut self, anchors: &Anchors, moment: &Moment) {
         let (present, past) = (moment.present, moment.past);
-        let tweening = Tweening {
-            from: &past.locals,
-            to: &present.locals,
-            share: moment.fraction,
+        let graph = anchors.graph;
+        let not_plain = graph.not_plain(Flow::Place);
+        let tweening = Tweening::new(&past.locals, &present.locals, moment.fraction);
+        let to_tween = |index| {
+            let left_out = not_plain.word(index) | past.jumped.word(index);
+            past.written.word(index) & !left_out
         };
-        let mut tweened = [Matrix::ZERO; BATCH];
+        let whole_words = graph.ids.rows() / 64;
+        let is_dense =
+            |index, written: u64| index < whole_words && written.count_ones() >= WRITTEN_FOR_ALL;
+        let words = past
+            .written
+            .words()
+            .map(|(index, _)| (index, to_tween(index)));
+        let scattered = words
+            .filter(|&(index, written)| !is_dense(index, written))
+            .flat_map(|(index, written)| bits(written).map(move |bit| index * 64 + bit));
+        tweening.fill_scattered(scattered, &mut self.worlds);
+
+        // In these rows, every object has moved.
+        let mut all_moved = 0..0;
         for (index, moved) in past.moved.words().filter(|&(_, moved)| moved != 0) {
             work::count(moved.count_ones() as usize);
             let base = index * 64;
-            let not_plain = moved & anchors.graph.not_plain(Flow::Place).word(index);
-            let written = moved & !not_plain & past.written.word(index) & !past.jumped.word(index);
-            if written != 0 {
-                tweening.fill(base, written, &mut tweened);
+            let not_plain = moved & not_plain.word(index);
+            let written = to_tween(index);
+            if is_dense(index, written) {
+                tweening.fill_neighbours(base, written, &mut self.worlds);
             }
+            if moved | graph.ids.holes().word(index) != u64::MAX {
+                all_moved.start = base + 64;
+            } else if all_moved.end != base {
+                all_moved.start = base;
+            }
+            all_moved.end = base + 64;
             let word = Word {
                 base,
                 written,
-                tweened: &tweened,
+                moved_from: all_moved.start,
             };
             let owners = moved & present.poses.owners().word(index);
             let mut plain = moved & !not_plain;
@@ -86,26 +116,34 @@ impl Interpolated {
         if rows == 0 {
             return;
         }
-        let sources = &anchors.graph.tree.sources()[word.base..];
-        let locals = &anchors.locals.matrices()[word.base..];
-        let (moved, worlds) = (&self.rows, &mut self.worlds[..]);
         vectorised(
             #[inline(always)]
             |wide| {
+                let Word {
+                    base,
+                    written,
+                    moved_from,
+                } = *word;
+                let worlds = &mut self.worlds[..];
+                let sources = &anchors.graph.tree.sources()[..worlds.len()];
+                let locals = &anchors.locals.matrices()[..worlds.len()];
+                let stored = &anchors.worlds.own[..worlds.len()];
                 for bit in bits(rows) {
-                    let item = (word.written & !(u64::MAX << bit)).count_ones() as usize;
-                    let is_written = word.written >> bit & 1 == 1;
-                    let local = select_unpredictable(is_written, &word.tweened[item], &locals[bit]);
-                    let Some(source) = sources[bit].some() else {
+                    let index = base + bit;
+                    let is_written = written >> bit & 1 == 1;
+                    let local = select_unpredictable(is_written, &worlds[index], &locals[index]);
+                    let source = sources[index];
+                    if source.index() >= worlds.len() {
                         std::hint::cold_path();
-                        worlds[word.base + bit] = *local;
+                        worlds[index] = *local;
                         continue;
-                    };
-                    let frame = match moved.contains(source) {
-                        true => &worlds[source.index()],
-                        false => anchors.worlds.get(source),
-                    };
-                    worlds[word.base + bit] = frame.times(wide, local);
+                    }
+                    let mut frame = &worlds[source.index()];
+                    if source.index() < moved_from {
+                        let has_moved = self.rows.contains(source);
+                        frame = select_unpredictable(has_moved, frame, &stored[source.index()]);
+                    }
+                    worlds[index] = frame.times(wide, local);
                 }
             },
         );
@@ -164,11 +202,12 @@ impl Interpolated {
 }
 
 /// The 64 rows from `base` on.
-struct Word<'a> {
+struct Word {
     base: usize,
-    /// A bit for each whose `local` is in `tweened`, in order.
+    /// A bit for each whose interpolated `local` waits in the place of its world transform.
     written: u64,
-    tweened: &'a Column<Matrix>,
+    /// Every object from this row to the end of the word has moved.
+    moved_from: usize,
 }
 
 impl Anchors<'_> {
@@ -194,22 +233,10 @@ impl Moment<'_> {
     /// What [`bone`](Self::bone) gives for each bone of a pose that has a past.
     fn tween<'a>(&self, pose: &Pose, scratch: &'a mut Vec<Matrix>) -> &'a [Matrix] {
         let count = pose.worlds.len();
-        scratch.resize(
-            scratch.len().max(count.next_multiple_of(BATCH)),
-            Matrix::ZERO,
-        );
+        scratch.resize(scratch.len().max(count), Matrix::ZERO);
         let past = pose.past().unwrap_or(&pose.own);
         if past.in_model_space.is_empty() && pose.own.in_model_space.is_empty() {
-            let tweening = Tweening {
-                from: &past.locals,
-                to: &pose.own.locals,
-                share: self.fraction,
-            };
-            let (columns, _) = scratch.as_chunks_mut::<BATCH>();
-            for (base, column) in (0..count).step_by(BATCH).zip(columns) {
-                let bones = u64::MAX >> (BATCH - (count - base).min(BATCH));
-                tweening.fill(base, bones, column);
-            }
+            Tweening::new(&past.locals, &pose.own.locals, self.fraction).fill(scratch);
         } else {
             for (bone, local) in scratch[..count].iter_mut().enumerate() {
                 *local = self.bone(pose, bone).0.matrix;

@@ -35,6 +35,7 @@ mod stale;
 mod threads;
 mod time;
 mod transforms;
+mod tweening;
 mod update;
 mod window;
 mod writes;
