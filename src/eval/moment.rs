@@ -119,7 +119,7 @@ impl Transforms {
             When::Now => self.world(graph, row),
             When::Past => self.at_when(graph, when, row, None),
             // What is stale is among the interpolated.
-            When::Between(between) => *between.world(row).unwrap_or_else(|| &self.worlds[row]),
+            When::Between(between) => between.world_or(&self.worlds, row),
         }
     }
 
