@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::between::Interpolated;
 use super::memo::{Memo, whole_ascent};
 use super::moment::Moment;
+use super::past::column_of;
 use super::time::Time;
 use super::window::Reading;
 use crate::graph::Graph;
@@ -19,7 +20,7 @@ use crate::work;
 #[derive(Clone, Copy)]
 pub(super) struct Anchors<'a> {
     pub graph: &'a Graph,
-    /// Of all objects.
+    /// Of all objects. Outside an update, an entry counts only by way of [`column_of`].
     pub locals: &'a Locals,
     pub worlds: Reading<'a, Matrix>,
     pub poses: Reading<'a, Option<Box<Pose>>>,
@@ -124,7 +125,7 @@ impl<'a> Anchors<'a> {
     #[inline(always)]
     pub fn local(&self, row: Row) -> Matrix {
         match &self.moment {
-            None => self.matrix_of(self.locals, row.index()),
+            None => self.matrix_of(column_of(self.locals, self.time, row), row.index()),
             Some(moment) => self.matrix_in(&moment.local(row)),
         }
     }

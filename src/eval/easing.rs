@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use super::anchors::Anchors;
 use super::mixing::{Mixer, with_mixer};
+use super::past::column_of;
 use super::transforms::Transforms;
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::skeleton::sharing::SharedBone;
-use crate::store::Row;
+use crate::store::{Locals, Row};
 
 #[derive(Clone)]
 pub(crate) struct Easing {
@@ -52,6 +53,13 @@ impl Easing {
         (remaining > 0.0).then_some(remaining)
     }
 
+    /// Takes the `local` that was just written for its goal, and puts its own back.
+    #[inline(never)]
+    pub(super) fn take_goal(&mut self, locals: &mut Locals, row: Row) {
+        self.goal = locals.get(row.index());
+        locals.set(row.index(), self.local());
+    }
+
     /// Where the object stands now.
     pub(super) fn local(&self) -> Local {
         match self.share() {
@@ -80,12 +88,15 @@ impl Transforms {
     /// The `local` that places the object.
     #[inline]
     pub fn eased_local(&self, row: Row) -> Local {
-        self.locals.get(row.index())
+        column_of(&self.locals, self.time.as_deref(), row).get(row.index())
     }
 
     pub fn set_easing(&mut self, row: Row, easing: Easing) {
         self.locals.set(row.index(), easing.local());
         self.mark(row);
+        if let Some(past) = self.past_mut() {
+            past.note_local(row);
+        }
         self.time
             .get_or_insert_default()
             .easings
@@ -111,26 +122,6 @@ impl Transforms {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn has_easings(&self) -> bool {
-        self.time
-            .as_ref()
-            .is_some_and(|time| !time.easings.is_empty())
-    }
-
-    /// If the object eases in, takes the `local` that was just written for its goal.
-    #[inline(never)]
-    pub(super) fn take_as_goal(&mut self, row: Row) {
-        if let Some(easing) = self
-            .time
-            .as_mut()
-            .and_then(|time| time.easings.get_mut(row))
-        {
-            easing.goal = self.locals.get(row.index());
-            self.locals.set(row.index(), easing.local());
-        }
-    }
-
     pub(super) fn advance_easings(&mut self, seconds: f32) {
         let Some(time) = self.time.as_mut().filter(|time| !time.easings.is_empty()) else {
             return;
@@ -145,6 +136,9 @@ impl Transforms {
                     return share < 1.0;
                 }
                 stale.mark(row);
+                if let Some(past) = &mut time.past {
+                    past.note_local(row);
+                }
                 if share == 1.0 {
                     locals.set(row.index(), easing.goal);
                 } else if mixer.push(

@@ -2,10 +2,17 @@
 //!
 //! The past is a second set of own values on the same graph, and holds no results. So whatever moves
 //! an object's past moves that of all it carries, and a tick costs only what was written.
+//!
+//! A tick trades the two columns of `local`s. That leaves old values in the present's, for the
+//! objects that the last step wrote. Those are *behind* until they are written again, as most will
+//! be, or an update copies their value back. Until then, it is read from the past's column.
+
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::between::Pool;
+use super::time::Time;
 use super::transforms::Transforms;
 use crate::graph::Graph;
 use crate::math::local::Local;
@@ -18,8 +25,10 @@ type Weights = SmallVec<[f32; 4]>;
 pub(crate) struct Past {
     /// The length of the step.
     pub(super) seconds: f32,
-    /// By row, as long as the present's. Those of `jumped` objects mean nothing.
+    /// By row, as long as the present's. Those of `jumped` objects are no past.
     pub(super) locals: Locals,
+    /// The objects whose present `local` is only in `locals`. An update that places anything leaves none.
+    behind: RowSet,
     /// Of the blends that were given others in this step.
     weights: Table<Weights>,
     /// The objects whose `local` counts as having always been what it is.
@@ -35,11 +44,12 @@ pub(crate) struct Past {
     pub(super) pool: Pool,
 }
 
-clone_by_field!(Past { seconds, locals, weights, jumped, spawned, written, posed, moved; pool });
+clone_by_field!(Past { seconds, locals, behind, weights, jumped, spawned, written, posed, moved; pool });
 
 impl Past {
-    fn sets(&mut self) -> [&mut RowSet; 5] {
+    fn sets(&mut self) -> [&mut RowSet; 6] {
         [
+            &mut self.behind,
             &mut self.jumped,
             &mut self.spawned,
             &mut self.written,
@@ -66,6 +76,31 @@ impl Past {
         self.spawned.insert(row);
     }
 
+    /// To be called when the object's entry in the present's column is written.
+    #[inline(always)]
+    pub(super) fn note_local(&mut self, row: Row) {
+        self.behind.remove(row);
+    }
+
+    /// [`note_local`](Self::note_local) for each of `rows`.
+    pub(super) fn note_locals(&mut self, rows: Range<usize>) {
+        let indices = rows.start / 64..rows.end.div_ceil(64);
+        for (index, word) in indices.clone().zip(self.behind.words_mut(indices)) {
+            let before = rows.start.saturating_sub(index * 64);
+            let after = (index * 64 + 64).saturating_sub(rows.end);
+            *word &= !(u64::MAX << before & u64::MAX >> after);
+        }
+    }
+
+    /// Leaves no object behind.
+    fn catch_up(&mut self, present: &mut Locals) {
+        for (index, rows) in self.behind.words() {
+            crate::work::count(rows.count_ones() as usize);
+            present.copy_chosen(&self.locals, index * 64, rows);
+        }
+        self.behind.clear();
+    }
+
     pub(super) fn remove(&mut self, row: Row) {
         self.weights.remove(row);
         self.sets().into_iter().for_each(|set| _ = set.remove(row));
@@ -83,6 +118,15 @@ impl Past {
             assert!(past.matrix.is_finite());
             assert!(is_noted || past.same_bits(&transforms.eased_local(row)));
         }
+    }
+}
+
+/// The column that has the object's present `local`: `present`, unless it is behind.
+#[inline(always)]
+pub(super) fn column_of<'a>(present: &'a Locals, time: Option<&'a Time>, row: Row) -> &'a Locals {
+    match time.and_then(|time| time.past.as_ref()) {
+        Some(past) if past.behind.contains(row) => &past.locals,
+        _ => present,
     }
 }
 
@@ -116,7 +160,7 @@ impl Transforms {
     /// For an object that has a new binder or has jumped: see [`past_local`](Self::past_local).
     #[inline]
     pub fn set_past_local(&mut self, row: Row, local: Option<Local>) {
-        let Some(past) = self.past_mut() else {
+        let Some(past) = self.time.as_mut().and_then(|time| time.past.as_mut()) else {
             return;
         };
         let local = local.filter(|local| local.matrix.is_finite() && !past.spawned.contains(row));
@@ -125,6 +169,9 @@ impl Transforms {
             past.weights.remove(row);
         }
         if let Some(local) = local {
+            if past.behind.remove(row) {
+                self.locals.copy_one(&past.locals, row.index());
+            }
             past.locals.set(row.index(), local);
         }
         self.mark(row);
@@ -160,10 +207,11 @@ impl Transforms {
         }
     }
 
-    /// To be called before the marks are spread.
+    /// To be called before the marks are spread. The present's column is then whole.
     #[inline]
     pub(super) fn note_writes(&mut self) {
         if let Some(past) = self.time.as_mut().and_then(|time| time.past.as_mut()) {
+            past.catch_up(&mut self.locals);
             past.written.add(&self.stale.marks);
             past.posed.add(&self.posed);
         }
@@ -187,15 +235,14 @@ impl Transforms {
             ..Past::default()
         });
         past.written.add(&past.jumped);
-        for (index, rows) in past.written.words() {
-            crate::work::count(rows.count_ones() as usize);
-            past.locals.copy_chosen(&self.locals, index * 64, rows);
-        }
+        std::mem::swap(&mut past.locals, &mut self.locals);
+        std::mem::swap(&mut past.behind, &mut past.written);
         for row in past.posed.iter() {
             self.poses.of_owner(row).tick();
         }
         past.seconds = seconds;
         past.weights.clear();
-        past.sets().into_iter().for_each(RowSet::clear);
+        let [_behind, of_the_step @ ..] = past.sets();
+        of_the_step.into_iter().for_each(RowSet::clear);
     }
 }

@@ -5,7 +5,7 @@ use super::lag::Trail;
 use super::past::Past;
 use super::transforms::Transforms;
 use crate::graph::Graph;
-use crate::store::{Moves, Row, Table, clone_by_field};
+use crate::store::{Locals, Moves, Row, Table, clone_by_field};
 
 /// A scene has none until it ticks, or is given a binder that eases or lags.
 #[derive(Default)]
@@ -28,6 +28,17 @@ impl Time {
         }
         self.easings.rearrange(moves);
         self.trails.rearrange(moves);
+    }
+
+    /// To be called when the object's entry in `locals`, the present's column, has been written.
+    #[inline(always)]
+    pub(super) fn note_local(&mut self, locals: &mut Locals, row: Row) {
+        if let Some(past) = &mut self.past {
+            past.note_local(row);
+        }
+        if let Some(easing) = self.easings.get_mut(row) {
+            easing.take_goal(locals, row);
+        }
     }
 
     /// For an object that is despawned.

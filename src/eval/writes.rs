@@ -73,19 +73,22 @@ impl Transforms {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_local(&mut self, row: Row, local: Local) {
         self.locals.set(row.index(), local);
         self.mark(row);
-        if self.has_easings() {
-            self.take_as_goal(row);
+        if let Some(time) = &mut self.time {
+            time.note_local(&mut self.locals, row);
         }
     }
 
-    /// For an object that no longer has a binder. If it stays where it was, and nothing could take a
-    /// flat object's rotation from above it, nothing goes stale.
+    /// For an object that no longer has a binder. If it stays where it was, no time is kept, and
+    /// nothing could take a flat object's rotation from above it, nothing goes stale.
     #[inline(always)]
     pub fn set_loose(&mut self, graph: &Graph, row: Row, world: Local) {
+        if self.keeps_time() {
+            return self.set_local(row, world);
+        }
         self.locals.set(row.index(), world);
         let is_read = graph.has_rotation_readers() && graph.has_dependents(row);
         if is_read
@@ -153,10 +156,17 @@ impl Transforms {
         );
         bulk.mark(rows, &mut self.stale.marks);
         self.stale.known.clear();
-        if self.has_easings() {
-            objects
-                .iter()
-                .for_each(|&id| self.take_as_goal(ids.row(id)));
+        if let Some(time) = &mut self.time {
+            match (rows, &mut time.past) {
+                (Rows::Neighbours(first), Some(past)) if time.easings.is_empty() => {
+                    past.note_locals(first.index()..first.index() + objects.len());
+                }
+                _ => {
+                    for &id in objects {
+                        time.note_local(&mut self.locals, ids.row(id));
+                    }
+                }
+            }
         }
         true
     }

@@ -52,6 +52,13 @@ impl Locals {
         self.written.push(local.written);
     }
 
+    /// By way of a [`Local`], the copy would go over the stack and stall.
+    #[inline(always)]
+    pub fn copy_one(&mut self, source: &Self, index: usize) {
+        self.matrices[index] = source.matrices[index];
+        self.written[index] = source.written[index];
+    }
+
     /// Copies from `source` the entries at `base` plus a bit of `chosen`.
     #[inline]
     pub fn copy_chosen(&mut self, source: &Self, base: usize, chosen: u64) {
@@ -60,7 +67,7 @@ impl Locals {
             self.matrices[all.clone()].copy_from_slice(&source.matrices[all.clone()]);
             self.written[all.clone()].copy_from_slice(&source.written[all]);
         } else {
-            bits(chosen).for_each(|bit| self.set(base + bit, source.get(base + bit)));
+            bits(chosen).for_each(|bit| self.copy_one(source, base + bit));
         }
     }
 
