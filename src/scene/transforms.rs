@@ -59,7 +59,8 @@ impl Scene {
     }
 
     /// Sets [`local`](Self::local) to a [`Transform`] or an `Affine3A`. O(1).
-    #[inline]
+    // As a call, it would read the transform back in other pieces than it was stored in, and stall.
+    #[inline(always)]
     pub fn set_local(&mut self, object: ObjectId, local: impl Into<AnyTransform>) -> Result<()> {
         let row = self.graph.ids.find(object)?;
         self.transforms
