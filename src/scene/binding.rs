@@ -62,6 +62,7 @@ impl Scene {
             _ if self.transforms.keeps_time() => return self.attach(object, placing(), place),
             Place::KeepLocal => self.transforms.mark(row),
             Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
+            Place::At(offset) => self.set_local(object, *offset)?,
             _ => return self.attach(object, placing(), place),
         }
         self.replace_placing(object, row, placing());
