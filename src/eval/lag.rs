@@ -63,6 +63,7 @@ impl Transforms {
     }
 
     /// For an object that has a new binder. If both lag, it keeps its trail.
+    #[cold]
     pub(super) fn note_lag(&mut self, graph: &Graph, row: Row) {
         let from = self.trail(row);
         let binder = graph.full_binder(row).map(|full| &full.binder);

@@ -92,6 +92,11 @@ impl Past {
         }
     }
 
+    #[inline]
+    pub(super) fn has_weights(&self) -> bool {
+        !self.weights.is_empty()
+    }
+
     /// Leaves no object behind.
     fn catch_up(&mut self, present: &mut Locals) {
         for (index, rows) in self.behind.words() {

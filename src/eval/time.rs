@@ -76,6 +76,15 @@ impl Transforms {
         self.time.is_some()
     }
 
+    /// Whether a bind that keeps its object's `local` may have anything to do about time.
+    #[inline(always)]
+    pub fn has_binders_in_motion(&self) -> bool {
+        self.time.as_ref().is_some_and(|time| {
+            let has_weights = time.past.as_ref().is_some_and(Past::has_weights);
+            has_weights || !time.easings.is_empty() || !time.trails.is_empty()
+        })
+    }
+
     /// Begins a step. If anything [lags](Self::has_trails), the transforms must be current.
     pub fn tick(&mut self, graph: &Graph, seconds: f32) {
         self.renew_past(seconds);

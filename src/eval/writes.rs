@@ -49,12 +49,11 @@ impl Transforms {
     }
 
     /// For an object that has a new placing binder.
-    #[inline]
+    #[inline(always)]
     pub fn note_binder(&mut self, graph: &Graph, row: Row) {
         // It may have begun or ceased to share a pose.
         if self.poses.owners().contains(row) {
-            self.poses.of_owner(row).mark_all();
-            self.end_easing_of_bones(row);
+            self.restart_pose(row);
         }
         if !self.bone_readers.is_empty() {
             self.add_bone_reader(graph, row);
@@ -62,6 +61,12 @@ impl Transforms {
         if self.has_trails() || graph.operation(row).lags() {
             self.note_lag(graph, row);
         }
+    }
+
+    #[inline(never)]
+    fn restart_pose(&mut self, row: Row) {
+        self.poses.of_owner(row).mark_all();
+        self.end_easing_of_bones(row);
     }
 
     #[cold]
@@ -87,6 +92,7 @@ impl Transforms {
     #[inline(always)]
     pub fn set_loose(&mut self, graph: &Graph, row: Row, world: Local) {
         if self.keeps_time() {
+            std::hint::cold_path();
             return self.set_local(row, world);
         }
         self.locals.set(row.index(), world);
