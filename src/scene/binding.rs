@@ -59,8 +59,11 @@ impl Scene {
         // Made where it is needed, so that it can stay in registers.
         let placing = || Placing::Short(source_row, operation.with_bone(bone));
         match place {
+            Place::KeepLocal if !self.transforms.has_binders_in_motion() => {
+                self.transforms.mark(row)
+            }
             _ if self.transforms.keeps_time() => return self.attach(object, placing(), place),
-            Place::KeepLocal => self.transforms.mark(row),
+
             Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
             Place::At(offset) => self.set_local(object, *offset)?,
             _ => return self.attach(object, placing(), place),
