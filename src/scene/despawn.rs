@@ -48,8 +48,8 @@ struct Release {
     placing: Placing,
     /// `None` if its `local` and its easing go on as they are.
     local: Option<Local>,
-    /// If it goes on easing in, from `local`.
-    easing: Option<Easing>,
+    /// If it goes on easing in, from `local`. Boxed, since that is large and rare.
+    easing: Option<Box<Easing>>,
     past: Option<Local>,
 }
 
@@ -181,7 +181,7 @@ impl Scene {
         self.transforms.set_past_local(row, past);
         self.replace_placing(self.graph.ids.id(row), row, placing);
         if let Some(easing) = easing {
-            self.transforms.set_easing(row, easing);
+            self.transforms.set_easing(row, *easing);
         }
     }
 
@@ -201,15 +201,17 @@ impl Scene {
                     Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
                 Release {
                     placing: Placing::NONE,
-                    local: world.or(Some(self.transforms.local(row))),
+                    local: world.or_else(|| Some(self.transforms.local(row))),
                     easing: None,
                     past: None,
                 }
             }
         };
-        release.past = self
-            .transforms
-            .past_under(&self.graph, row, &release.placing);
+        if self.transforms.keeps_time() {
+            release.past = self
+                .transforms
+                .past_under(&self.graph, row, &release.placing);
+        }
         Some(release)
     }
 
@@ -230,7 +232,7 @@ impl Scene {
                 } else {
                     old.goal
                 };
-                Some(Easing::new(start, goal, old.remaining()?))
+                Some(Box::new(Easing::new(start, goal, old.remaining()?)))
             });
         Release {
             placing,
