@@ -47,9 +47,42 @@ impl<F: Lanes> Sight<F> {
     /// shear stay.
     #[inline(always)]
     pub fn regular_aimed(&self, world: &Affine<F>, regular: &mut Mask) -> Affine<F> {
-        let offset = self.offset(world, regular);
+        self.regular_in_cone(None, world, regular)
+    }
+
+    /// As [`regular_aimed`](Self::regular_aimed), but no further than `limit` lets it turn.
+    #[inline(always)]
+    pub fn regular_aimed_within(
+        &self,
+        limit: &Limit<F>,
+        world: &Affine<F>,
+        regular: &mut Mask,
+    ) -> Affine<F> {
+        match limit {
+            Limit::Cone(cone) => self.regular_in_cone(Some(cone), world, regular),
+            Limit::Hinge(hinge) => {
+                let offset = self.target - world.translation;
+                turned(
+                    world,
+                    &hinge.regular_turn(&world.axes, offset, self.noise_on_hinge(), regular),
+                )
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn regular_in_cone(
+        &self,
+        cone: Option<&Cone<F>>,
+        world: &Affine<F>,
+        regular: &mut Mask,
+    ) -> Affine<F> {
+        let mut offset = self.offset(world, regular);
         let (pointing, top) = self.directions(&world.axes);
         let own = regular_axes(pointing, top, regular);
+        if let Some(cone) = cone {
+            offset = cone.regular_nearest(&own, offset, regular);
+        }
         let turn = match self.up(top) {
             Some(up) => regular_axes(offset, up, regular).times(&own.transposed()),
             None => regular_turn(pointing, offset, regular),
@@ -69,6 +102,12 @@ impl<F: Lanes> Sight<F> {
     #[inline(always)]
     fn noise(&self) -> F {
         self.target.x.splat(2.0 * f32::EPSILON) * self.target.extent()
+    }
+
+    /// Turning the offset into a hinge's plane adds up the rounding of its numbers.
+    #[inline(always)]
+    fn noise_on_hinge(&self) -> F {
+        self.noise() + self.noise()
     }
 
     /// Where an object with these axes points, and where its top is.
@@ -121,6 +160,12 @@ impl Sight<f32> {
         world: Matrix,
         unflattened: impl Fn() -> Mat3A,
     ) -> Matrix {
+        let affine = Affine::from(world);
+        if let Some(aimed) =
+            if_regular(|regular| self.regular_aimed_within(limit, &affine, regular))
+        {
+            return aimed.into();
+        }
         let aimed = match limit {
             Limit::Hinge(hinge) => self.on_hinge(hinge, &world, unflattened),
             Limit::Cone(cone) => self.in_cone(cone, &world, unflattened),
@@ -137,8 +182,7 @@ impl Sight<f32> {
         let plane = hinge.plane(&world.axes());
         let plane = plane.or_else(|| hinge.plane(&unflattened()))?;
         let offset = Vec3A::from(self.target) - world.translation();
-        // Turning the offset into the plane adds up the rounding of its numbers.
-        let turn = hinge.turn(&plane, offset, 2.0 * self.noise());
+        let turn = hinge.turn(&plane, offset, self.noise_on_hinge());
         Some(turned(&Affine::from(*world), &turn.into()).into())
     }
 
