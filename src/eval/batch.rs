@@ -8,7 +8,7 @@ use std::cell::RefCell;
 
 use super::aim::Roll;
 use super::columns::Columns;
-use super::stages::{Aiming, BATCH, Blending, Column, Stage};
+use super::stages::{Aiming, AimingWithin, BATCH, Blending, Column, Stage};
 use super::update::Update;
 use crate::graph::{Operation, Recipe};
 use crate::math::matrix::Matrix;
@@ -116,6 +116,9 @@ impl Update<'_> {
                 }
             }
         }
+        if like.limit.is_some() {
+            columns.gather_limits(graph, base, team);
+        }
         regular &= self.blend_and_aim(base, team, like, columns);
         let mut placed = rows_of(team, regular);
         if like.aim.is_some() && self.time.is_some() {
@@ -177,7 +180,18 @@ impl Update<'_> {
             targets: &columns.targets,
             roll,
         };
-        regular &= aiming.run(count);
+        regular &= match like.limit {
+            None => aiming.run(count),
+            Some(kind) => {
+                let limits = &columns.limits;
+                AimingWithin {
+                    aiming,
+                    kind,
+                    limits,
+                }
+                .run(count)
+            }
+        };
         let worlds = self.worlds_from(base);
         for (bit, world) in bits(team).zip(&*frames) {
             worlds[bit] = *world;

@@ -6,7 +6,7 @@ use super::anchors::Anchors;
 use super::follow::takes_rotation;
 use super::place::with_offset;
 use super::stages::{BATCH, Column, Following, Stage};
-use crate::graph::Recipe;
+use crate::graph::{Graph, Recipe};
 use crate::math::matrix::Matrix;
 use crate::math::simd::Mask;
 use crate::store::{Row, bits};
@@ -24,6 +24,7 @@ pub(super) struct Columns {
     pub axes: Column<Vec4>,
     pub targets: Column<Matrix>,
     pub ups: Column<Vec4>,
+    pub limits: Column<[Vec4; 3]>,
 }
 
 impl Columns {
@@ -38,6 +39,7 @@ impl Columns {
             axes: [Vec4::ZERO; BATCH],
             targets: MATRICES,
             ups: [Vec4::ZERO; BATCH],
+            limits: [[Vec4::ZERO; 3]; BATCH],
         }
     };
 
@@ -102,6 +104,16 @@ impl Columns {
         gather(&mut self.places[source][item], anchors, follow, owner, bone);
         if follow == Follow::OwnerScale {
             self.owners[source][item] = anchors.world(owner);
+        }
+    }
+
+    /// Gathers the limits of the aims of `team`.
+    pub fn gather_limits(&mut self, graph: &Graph, base: usize, team: u64) {
+        for (bit, packed) in bits(team).zip(&mut self.limits) {
+            let full = graph.full_binder(Row::at(base + bit));
+            if let Some(limit) = full.and_then(|full| full.aim_limit.as_ref()) {
+                *packed = limit.packed();
+            }
         }
     }
 

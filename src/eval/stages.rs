@@ -10,8 +10,9 @@ use super::aim::{Roll, Sight};
 use super::blend::{Pull, Sum};
 use super::follow::{axes_taken, regular_side, scale_of};
 use super::mean_rotation::{Turn, mean_rotation};
-use crate::graph::Recipe;
+use crate::graph::{LimitKind, Recipe};
 use crate::math::geometry::{Affine, Triple, load_four};
+use crate::math::limit::{Cone, Hinge, Limit};
 use crate::math::matrix::Matrix;
 use crate::math::quaternion::Quaternion;
 use crate::math::rotation::regular_axes;
@@ -155,6 +156,21 @@ pub(super) struct Aiming<'a> {
     pub roll: Roll<&'a Column<Vec4>>,
 }
 
+impl Aiming<'_> {
+    #[inline(always)]
+    fn sight<V: Vector>(&self, zero: V, first: usize) -> Sight<V> {
+        Sight {
+            axis: load_triple(zero, &self.axes[first..]),
+            target: Affine::load(zero, &self.targets[first..]).translation,
+            roll: match self.roll {
+                Roll::Own => Roll::Own,
+                Roll::World(ups) => Roll::World(load_triple(zero, &ups[first..])),
+                Roll::Free => Roll::Free,
+            },
+        }
+    }
+}
+
 impl Stage for Aiming<'_> {
     #[inline(always)]
     fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask {
@@ -162,18 +178,40 @@ impl Stage for Aiming<'_> {
             vectors,
             #[inline(always)]
             |first, regular| {
-                let sight = Sight {
-                    axis: load_triple(zero, &self.axes[first..]),
-                    target: Affine::load(zero, &self.targets[first..]).translation,
-                    roll: match self.roll {
-                        Roll::Own => Roll::Own,
-                        Roll::World(ups) => Roll::World(load_triple(zero, &ups[first..])),
-                        Roll::Free => Roll::Free,
-                    },
-                };
+                let sight = self.sight(zero, first);
                 let world = Affine::load(zero, &self.worlds[first..]);
                 let aimed = sight.regular_aimed(&world, regular);
                 aimed.store(&mut self.worlds[first..]);
+            },
+        )
+    }
+}
+
+/// As [`Aiming`], within [packed](Limit::packed) limits of one kind.
+pub(super) struct AimingWithin<'a> {
+    pub aiming: Aiming<'a>,
+    pub kind: LimitKind,
+    pub limits: &'a Column<[Vec4; 3]>,
+}
+
+impl Stage for AimingWithin<'_> {
+    #[inline(always)]
+    fn run_with<V: Vector>(&mut self, zero: V, vectors: usize) -> Mask {
+        each_vector::<V>(
+            vectors,
+            #[inline(always)]
+            |first, regular| {
+                let sight = self.aiming.sight(zero, first);
+                let limits = &self.limits[first..][..V::COUNT];
+                let limit = match self.kind {
+                    LimitKind::Hinge => Limit::Hinge(Hinge::load(zero, limits)),
+                    LimitKind::Cone => Limit::Cone(Cone::load(zero, limits)),
+                };
+                let worlds = &mut self.aiming.worlds[first..];
+                let world = Affine::load(zero, worlds);
+                sight
+                    .regular_aimed_within(&limit, &world, regular)
+                    .store(worlds);
             },
         )
     }
@@ -237,6 +275,22 @@ mod tests {
                     axes: &directions,
                     targets: &places[1],
                     roll,
+                };
+                results.push((run(stage, is_narrow), worlds));
+            }
+            let limits = places[2].map(|numbers| numbers.0);
+            for kind in [LimitKind::Hinge, LimitKind::Cone] {
+                let mut worlds = places[0];
+                let aiming = Aiming {
+                    worlds: &mut worlds,
+                    axes: &directions,
+                    targets: &places[1],
+                    roll: Roll::Own,
+                };
+                let stage = AimingWithin {
+                    aiming,
+                    kind,
+                    limits: &limits,
                 };
                 results.push((run(stage, is_narrow), worlds));
             }

@@ -15,7 +15,7 @@ mod walk;
 pub(crate) use binders::{FullBinder, Placing};
 pub(crate) use extra::ExtraEdges;
 pub(crate) use operation::Operation;
-pub(crate) use recipe::Recipe;
+pub(crate) use recipe::{LimitKind, Recipe};
 pub(crate) use tree::{Descent, Tree};
 pub(crate) use walk::sources_first;
 

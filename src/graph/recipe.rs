@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::{FullBinder, Graph};
+use crate::math::limit::Limit;
 use crate::math::shares;
 use crate::store::Row;
 use crate::values::aim::Up;
@@ -19,6 +20,8 @@ pub(crate) struct Recipe {
     /// Whether a source has an offset. Those are large, and stay in the binder.
     pub has_offsets: bool,
     pub aim: Option<RecipeAim>,
+    /// Of the aim. Its numbers stay in the binder too.
+    pub limit: Option<LimitKind>,
     count: u8,
     sources: [RecipeSource; Self::MOST_SOURCES],
 }
@@ -35,6 +38,12 @@ pub(crate) struct RecipeAim {
     pub target: RecipeAnchor,
     pub axis: Vec3,
     pub up: Up,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LimitKind {
+    Hinge,
+    Cone,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +81,7 @@ impl Recipe {
             },
             share: 0.0,
         };
-        if full.grip.is_some() || full.aim_limit.is_some() {
+        if full.grip.is_some() {
             return None;
         }
         let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {
@@ -84,6 +93,10 @@ impl Recipe {
             follow: full.binder.follow,
             has_offsets: false,
             aim,
+            limit: full.aim_limit.map(|limit| match limit {
+                Limit::Hinge(_) => LimitKind::Hinge,
+                Limit::Cone(_) => LimitKind::Cone,
+            }),
             count: 0,
             sources: [UNUSED; Self::MOST_SOURCES],
         };
@@ -127,7 +140,8 @@ impl Recipe {
     #[inline]
     pub fn is_like(&self, other: &Self) -> bool {
         let roll = |recipe: &Self| recipe.aim.map(|aim| std::mem::discriminant(&aim.up));
-        self.follow == other.follow && self.count == other.count && roll(self) == roll(other)
+        let kind = |recipe: &Self| (recipe.follow, recipe.count, recipe.limit);
+        kind(self) == kind(other) && roll(self) == roll(other)
     }
 }
 
