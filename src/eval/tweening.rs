@@ -169,12 +169,15 @@ impl Stage for ByParts<'_> {
             vectors,
             #[inline(always)]
             |first, regular| {
-                let from = from.load(zero, first);
                 let to = to.load(zero, first);
-                let parts = from.regular_toward(&to, zero.splat(share), regular);
-                if *regular != 0 {
-                    parts.affine().store(&mut self.results[first..]);
+                if zero.below(to.rotation.dot(to.rotation)) == 0 {
+                    // All are matrices, and the other end need not be fetched.
+                    *regular = 0;
+                    return;
                 }
+                let from = from.load(zero, first);
+                let parts = from.regular_toward(&to, zero.splat(share), regular);
+                parts.affine().store(&mut self.results[first..]);
             },
         )
     }
