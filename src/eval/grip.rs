@@ -14,6 +14,15 @@ pub(super) struct Grip {
 }
 
 impl Grip {
+    /// The reverse of [`matrix`](Self::matrix).
+    #[inline(always)]
+    pub fn of(matrix: &Matrix) -> Self {
+        Self {
+            rotation: matrix.axes(),
+            position: matrix.translation(),
+        }
+    }
+
     pub fn matrix(&self) -> Matrix {
         let (matrix3, translation) = (self.rotation, self.position);
         Affine3A {
@@ -24,6 +33,7 @@ impl Grip {
     }
 
     /// From the grip to the object's axes, at the grip's position.
+    #[inline(always)]
     pub fn to_object_axes(&self) -> Matrix {
         let matrix3 = self.rotation.transpose();
         Affine3A {
@@ -34,6 +44,7 @@ impl Grip {
     }
 
     /// From there to the object.
+    #[inline(always)]
     pub fn to_origin(&self) -> Matrix {
         Matrix::IDENTITY.shifted(-self.position)
     }
@@ -53,7 +64,7 @@ impl Anchors<'_> {
     }
 
     /// Where the object's own pose puts a bone or socket, relative to the object.
-    fn in_model_space(&self, row: Row, index: usize) -> Matrix {
+    pub fn in_model_space(&self, row: Row, index: usize) -> Matrix {
         let pose = self.pose(row);
         pose.skeleton.locate(index, |bone| {
             let (mut below, mut next) = self.bone_local(pose, bone);
