@@ -8,6 +8,7 @@ use std::cell::RefCell;
 
 use super::aim::Roll;
 use super::columns::Columns;
+use super::grip::Grip;
 use super::stages::{Aiming, AimingWithin, BATCH, Blending, Column, Stage};
 use super::update::Update;
 use crate::graph::{Operation, Recipe};
@@ -116,8 +117,11 @@ impl Update<'_> {
                 }
             }
         }
-        if like.limit.is_some() {
+        if like.limit().is_some() {
             columns.gather_limits(graph, base, team);
+        }
+        if like.has_grip() {
+            regular &= columns.find_grips(&self.anchors(), base, team);
         }
         regular &= self.blend_and_aim(base, team, like, columns);
         let mut placed = rows_of(team, regular);
@@ -156,10 +160,11 @@ impl Update<'_> {
                 &mut columns.means
             }
         };
-        let Some(aim) = &like.aim else {
+        let has_grip = like.has_grip();
+        if like.aim.is_none() && !has_grip {
             self.store_products(base, team, frames);
             return regular;
-        };
+        }
         let locals = &self.locals.matrices()[base..];
         vectorised(
             #[inline(always)]
@@ -169,29 +174,36 @@ impl Update<'_> {
                 }
             },
         );
-        let roll = match aim.up {
-            Up::Own => Roll::Own,
-            Up::World(_) => Roll::World(&columns.ups),
-            Up::Free => Roll::Free,
-        };
-        let aiming = Aiming {
-            worlds: frames,
-            axes: &columns.axes,
-            targets: &columns.targets,
-            roll,
-        };
-        regular &= match like.limit {
-            None => aiming.run(count),
-            Some(kind) => {
-                let limits = &columns.limits;
-                AimingWithin {
+        let grips = &columns.grips[..count];
+        if has_grip {
+            multiply_by(frames, grips, Grip::to_object_axes);
+        }
+        if let Some(aim) = &like.aim {
+            let roll = match aim.up {
+                Up::Own => Roll::Own,
+                Up::World(_) => Roll::World(&columns.ups),
+                Up::Free => Roll::Free,
+            };
+            let aiming = Aiming {
+                worlds: frames,
+                axes: &columns.axes,
+                targets: &columns.targets,
+                roll,
+            };
+            let limits = &columns.limits;
+            regular &= match like.limit() {
+                None => aiming.run(count),
+                Some(kind) => AimingWithin {
                     aiming,
                     kind,
                     limits,
                 }
-                .run(count)
-            }
-        };
+                .run(count),
+            };
+        }
+        if has_grip {
+            multiply_by(frames, grips, Grip::to_origin);
+        }
         let worlds = self.worlds_from(base);
         for (bit, world) in bits(team).zip(&*frames) {
             worlds[bit] = *world;
@@ -215,6 +227,14 @@ impl Update<'_> {
 
     fn worlds_from(&mut self, base: usize) -> &mut [Matrix] {
         &mut self.worlds.own[base - self.worlds.start..]
+    }
+}
+
+/// Moves each of `worlds` by the `offset` of its grip.
+#[inline(never)]
+fn multiply_by(worlds: &mut [Matrix], grips: &[Matrix], offset: impl Fn(&Grip) -> Matrix) {
+    for (world, grip) in worlds.iter_mut().zip(grips) {
+        *world = &*world * &offset(&Grip::of(grip));
     }
 }
 

@@ -25,6 +25,8 @@ pub(super) struct Columns {
     pub targets: Column<Matrix>,
     pub ups: Column<Vec4>,
     pub limits: Column<[Vec4; 3]>,
+    /// Each as [`Grip::matrix`](super::grip::Grip::matrix) gives it.
+    pub grips: Column<Matrix>,
 }
 
 impl Columns {
@@ -40,6 +42,7 @@ impl Columns {
             targets: MATRICES,
             ups: [Vec4::ZERO; BATCH],
             limits: [[Vec4::ZERO; 3]; BATCH],
+            grips: MATRICES,
         }
     };
 
@@ -115,6 +118,23 @@ impl Columns {
                 *packed = limit.packed();
             }
         }
+    }
+
+    /// Finds the grips of `team`, and returns the regular items.
+    #[inline(never)]
+    pub fn find_grips(&mut self, anchors: &Anchors, base: usize, team: u64) -> Mask {
+        for (bit, grip) in bits(team).zip(&mut self.grips) {
+            let row = Row::at(base + bit);
+            if let Some(bone) = anchors.graph.grip(row) {
+                *grip = anchors.in_model_space(row, bone);
+            }
+        }
+        let without_scale = Following {
+            follow: Follow::Rigid,
+            anchors: &mut self.grips,
+            owners: &self.owners[0],
+        };
+        without_scale.run(team.count_ones() as usize)
     }
 
     /// Finishes the ways to follow that take an anchor's rotation, and returns the regular items.

@@ -1,4 +1,4 @@
-//! An aim or a blend, compiled to the few numbers that placing it in a batch takes.
+//! An aim, a blend or a grip, compiled to the few numbers that placing it in a batch takes.
 
 use glam::{Affine3A, Vec3};
 
@@ -20,8 +20,9 @@ pub(crate) struct Recipe {
     /// Whether a source has an offset. Those are large, and stay in the binder.
     pub has_offsets: bool,
     pub aim: Option<RecipeAim>,
-    /// Of the aim. Its numbers stay in the binder too.
-    pub limit: Option<LimitKind>,
+    /// What follows the frame, in a byte so that a team is quickly found. From the lowest bit: a
+    /// grip, a hinge, a cone, and the way that an aim rolls. Grips and limits stay in the binder.
+    steps: u8,
     count: u8,
     sources: [RecipeSource; Self::MOST_SOURCES],
 }
@@ -72,6 +73,11 @@ impl Recipe {
     /// Each takes room in every recipe, and blends of more are rare.
     pub const MOST_SOURCES: usize = 4;
 
+    const GRIP: u8 = 1;
+    const HINGE: u8 = 2;
+    const CONE: u8 = 4;
+    const ROLL_SHIFT: u8 = 3;
+
     /// `None` for a binder that is only ever placed by itself.
     pub fn of(full: &FullBinder) -> Option<Self> {
         const UNUSED: RecipeSource = RecipeSource {
@@ -81,9 +87,7 @@ impl Recipe {
             },
             share: 0.0,
         };
-        if full.grip.is_some() {
-            return None;
-        }
+
         let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {
             target: RecipeAnchor::of(&aim.target),
             axis: full.aim_axis.into(),
@@ -93,10 +97,7 @@ impl Recipe {
             follow: full.binder.follow,
             has_offsets: false,
             aim,
-            limit: full.aim_limit.map(|limit| match limit {
-                Limit::Hinge(_) => LimitKind::Hinge,
-                Limit::Cone(_) => LimitKind::Cone,
-            }),
+            steps: Self::steps_of(full),
             count: 0,
             sources: [UNUSED; Self::MOST_SOURCES],
         };
@@ -116,12 +117,42 @@ impl Recipe {
         Some(recipe)
     }
 
+    fn steps_of(full: &FullBinder) -> u8 {
+        let grip = u8::from(full.grip.is_some()) * Self::GRIP;
+        let limit = match full.aim_limit {
+            None => 0,
+            Some(Limit::Hinge(_)) => Self::HINGE,
+            Some(Limit::Cone(_)) => Self::CONE,
+        };
+        let roll = match full.binder.aim.as_ref().map(|aim| aim.up) {
+            None => 0,
+            Some(Up::Own) => 1,
+            Some(Up::World(_)) => 2,
+            Some(Up::Free) => 3,
+        };
+        roll << Self::ROLL_SHIFT | limit | grip
+    }
+
     /// `None` if it is full.
     fn push(&mut self, anchor: &Anchor, share: f32) -> Option<()> {
         let anchor = RecipeAnchor::of(anchor);
         *self.sources.get_mut(usize::from(self.count))? = RecipeSource { anchor, share };
         self.count += 1;
         Some(())
+    }
+
+    #[inline]
+    pub fn has_grip(&self) -> bool {
+        self.steps & Self::GRIP != 0
+    }
+
+    #[inline]
+    pub fn limit(&self) -> Option<LimitKind> {
+        match self.steps & (Self::HINGE | Self::CONE) {
+            0 => None,
+            Self::HINGE => Some(LimitKind::Hinge),
+            _ => Some(LimitKind::Cone),
+        }
     }
 
     /// With none, the object stands in the world.
@@ -139,9 +170,7 @@ impl Recipe {
     /// Whether the two take the same steps, with other numbers.
     #[inline]
     pub fn is_like(&self, other: &Self) -> bool {
-        let roll = |recipe: &Self| recipe.aim.map(|aim| std::mem::discriminant(&aim.up));
-        let kind = |recipe: &Self| (recipe.follow, recipe.count, recipe.limit);
-        kind(self) == kind(other) && roll(self) == roll(other)
+        self.follow == other.follow && self.count == other.count && self.steps == other.steps
     }
 }
 
