@@ -50,7 +50,8 @@ struct Release {
     local: Option<Local>,
     /// If it goes on easing in, from `local`. Boxed, since that is large and rare.
     easing: Option<Box<Easing>>,
-    past: Option<Local>,
+    /// Boxed, since only a scene that ticks has one.
+    past: Option<Box<Local>>,
 }
 
 /// # Despawning
@@ -99,7 +100,9 @@ impl Scene {
         let mut bequests = Vec::new();
         for &id in &outcome.released {
             let row = self.row(id);
-            places.extend(self.place_without(id, &gone).map(|place| (row, place)));
+            if let Some(release) = self.place_without(id, &gone) {
+                places.push((row, release));
+            }
             if !self.graph.channel_binders(row).is_empty() {
                 self.flags.refresh(&self.graph, row, &mut self.next.changed);
                 self.attributes
@@ -178,7 +181,7 @@ impl Scene {
             self.transforms.mark(row);
         }
         self.transforms.forget_past_weights(row);
-        self.transforms.set_past_local(row, past);
+        self.transforms.set_past_local(row, past.map(|past| *past));
         self.replace_placing(self.graph.ids.id(row), row, placing);
         if let Some(easing) = easing {
             self.transforms.set_easing(row, *easing);
@@ -210,7 +213,8 @@ impl Scene {
         if self.transforms.keeps_time() {
             release.past = self
                 .transforms
-                .past_under(&self.graph, row, &release.placing);
+                .past_under(&self.graph, row, &release.placing)
+                .map(Box::new);
         }
         Some(release)
     }
