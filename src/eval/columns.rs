@@ -6,7 +6,7 @@ use super::anchors::Anchors;
 use super::follow::takes_rotation;
 use super::place::with_offset;
 use super::stages::{BATCH, Column, Following, Stage};
-use crate::graph::Recipe;
+use crate::graph::{Graph, Recipe};
 use crate::math::matrix::Matrix;
 use crate::math::simd::Mask;
 use crate::store::{Row, bits};
@@ -24,6 +24,9 @@ pub(super) struct Columns {
     pub axes: Column<Vec4>,
     pub targets: Column<Matrix>,
     pub ups: Column<Vec4>,
+    pub limits: Column<[Vec4; 3]>,
+    /// Each as [`Grip::matrix`](super::grip::Grip::matrix) gives it.
+    pub grips: Column<Matrix>,
 }
 
 impl Columns {
@@ -38,6 +41,8 @@ impl Columns {
             axes: [Vec4::ZERO; BATCH],
             targets: MATRICES,
             ups: [Vec4::ZERO; BATCH],
+            limits: [[Vec4::ZERO; 3]; BATCH],
+            grips: MATRICES,
         }
     };
 
@@ -103,6 +108,33 @@ impl Columns {
         if follow == Follow::OwnerScale {
             self.owners[source][item] = anchors.world(owner);
         }
+    }
+
+    /// Gathers the limits of the aims of `team`.
+    pub fn gather_limits(&mut self, graph: &Graph, base: usize, team: u64) {
+        for (bit, packed) in bits(team).zip(&mut self.limits) {
+            let full = graph.full_binder(Row::at(base + bit));
+            if let Some(limit) = full.and_then(|full| full.aim_limit.as_ref()) {
+                *packed = limit.packed();
+            }
+        }
+    }
+
+    /// Finds the grips of `team`, and returns the regular items.
+    #[inline(never)]
+    pub fn find_grips(&mut self, anchors: &Anchors, base: usize, team: u64) -> Mask {
+        for (bit, grip) in bits(team).zip(&mut self.grips) {
+            let row = Row::at(base + bit);
+            if let Some(bone) = anchors.graph.grip(row) {
+                *grip = anchors.in_model_space(row, bone);
+            }
+        }
+        let without_scale = Following {
+            follow: Follow::Rigid,
+            anchors: &mut self.grips,
+            owners: &self.owners[0],
+        };
+        without_scale.run(team.count_ones() as usize)
     }
 
     /// Finishes the ways to follow that take an anchor's rotation, and returns the regular items.

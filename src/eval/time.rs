@@ -5,7 +5,7 @@ use super::lag::Trail;
 use super::past::Past;
 use super::transforms::Transforms;
 use crate::graph::Graph;
-use crate::store::{Moves, Row, Table, clone_by_field};
+use crate::store::{Locals, Moves, Row, Table, clone_by_field};
 
 /// A scene has none until it ticks, or is given a binder that eases or lags.
 #[derive(Default)]
@@ -28,6 +28,17 @@ impl Time {
         }
         self.easings.rearrange(moves);
         self.trails.rearrange(moves);
+    }
+
+    /// To be called when the object's entry in `locals`, the present's column, has been written.
+    #[inline(always)]
+    pub(super) fn note_local(&mut self, locals: &mut Locals, row: Row) {
+        if let Some(past) = &mut self.past {
+            past.note_local(row);
+        }
+        if let Some(easing) = self.easings.get_mut(row) {
+            easing.take_goal(locals, row);
+        }
     }
 
     /// For an object that is despawned.
@@ -63,6 +74,15 @@ impl Transforms {
     #[inline(always)]
     pub fn keeps_time(&self) -> bool {
         self.time.is_some()
+    }
+
+    /// Whether a bind that keeps its object's `local` may have anything to do about time.
+    #[inline(always)]
+    pub fn has_binders_in_motion(&self) -> bool {
+        self.time.as_ref().is_some_and(|time| {
+            let has_weights = time.past.as_ref().is_some_and(Past::has_weights);
+            has_weights || !time.easings.is_empty() || !time.trails.is_empty()
+        })
     }
 
     /// Begins a step. If anything [lags](Self::has_trails), the transforms must be current.

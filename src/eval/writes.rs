@@ -55,12 +55,11 @@ impl Transforms {
     }
 
     /// For an object that has a new placing binder.
-    #[inline]
+    #[inline(always)]
     pub fn note_binder(&mut self, graph: &Graph, row: Row) {
         // It may have begun or ceased to share a pose.
         if self.poses.owners().contains(row) {
-            self.poses.of_owner(row).mark_all();
-            self.end_easing_of_bones(row);
+            self.restart_pose(row);
         }
         if !self.bone_readers.is_empty() {
             self.add_bone_reader(graph, row);
@@ -68,6 +67,12 @@ impl Transforms {
         if self.has_trails() || graph.operation(row).lags() {
             self.note_lag(graph, row);
         }
+    }
+
+    #[inline(never)]
+    fn restart_pose(&mut self, row: Row) {
+        self.poses.of_owner(row).mark_all();
+        self.end_easing_of_bones(row);
     }
 
     #[cold]
@@ -79,19 +84,23 @@ impl Transforms {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_local(&mut self, row: Row, local: Local) {
         self.locals.set(row.index(), local);
         self.mark(row);
-        if self.has_easings() {
-            self.take_as_goal(row);
+        if let Some(time) = &mut self.time {
+            time.note_local(&mut self.locals, row);
         }
     }
 
-    /// For an object that no longer has a binder. If it stays where it was, and nothing could take a
-    /// flat object's rotation from above it, nothing goes stale.
+    /// For an object that no longer has a binder. If it stays where it was, no time is kept, and
+    /// nothing could take a flat object's rotation from above it, nothing goes stale.
     #[inline(always)]
     pub fn set_loose(&mut self, graph: &Graph, row: Row, world: Local) {
+        if self.keeps_time() {
+            std::hint::cold_path();
+            return self.set_local(row, world);
+        }
         self.locals.set(row.index(), world);
         let is_read = graph.has_rotation_readers() && graph.has_dependents(row);
         if is_read
@@ -159,10 +168,17 @@ impl Transforms {
         );
         bulk.mark(rows, &mut self.stale.marks);
         self.stale.known.clear();
-        if self.has_easings() {
-            objects
-                .iter()
-                .for_each(|&id| self.take_as_goal(ids.row(id)));
+        if let Some(time) = &mut self.time {
+            match (rows, &mut time.past) {
+                (Rows::Neighbours(first), Some(past)) if time.easings.is_empty() => {
+                    past.note_locals(first.index()..first.index() + objects.len());
+                }
+                _ => {
+                    for &id in objects {
+                        time.note_local(&mut self.locals, ids.row(id));
+                    }
+                }
+            }
         }
         true
     }

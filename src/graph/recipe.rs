@@ -1,8 +1,9 @@
-//! An aim or a blend, compiled to the few numbers that placing it in a batch takes.
+//! An aim, a blend or a grip, compiled to the few numbers that placing it in a batch takes.
 
 use glam::{Affine3A, Vec3};
 
 use super::{FullBinder, Graph};
+use crate::math::limit::Limit;
 use crate::math::shares;
 use crate::store::Row;
 use crate::values::aim::Up;
@@ -19,6 +20,9 @@ pub(crate) struct Recipe {
     /// Whether a source has an offset. Those are large, and stay in the binder.
     pub has_offsets: bool,
     pub aim: Option<RecipeAim>,
+    /// What follows the frame, in a byte so that a team is quickly found. From the lowest bit: a
+    /// grip, a hinge, a cone, and the way that an aim rolls. Grips and limits stay in the binder.
+    steps: u8,
     count: u8,
     sources: [RecipeSource; Self::MOST_SOURCES],
 }
@@ -35,6 +39,12 @@ pub(crate) struct RecipeAim {
     pub target: RecipeAnchor,
     pub axis: Vec3,
     pub up: Up,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LimitKind {
+    Hinge,
+    Cone,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,6 +73,11 @@ impl Recipe {
     /// Each takes room in every recipe, and blends of more are rare.
     pub const MOST_SOURCES: usize = 4;
 
+    const GRIP: u8 = 1;
+    const HINGE: u8 = 2;
+    const CONE: u8 = 4;
+    const ROLL_SHIFT: u8 = 3;
+
     /// `None` for a binder that is only ever placed by itself.
     pub fn of(full: &FullBinder) -> Option<Self> {
         const UNUSED: RecipeSource = RecipeSource {
@@ -72,7 +87,7 @@ impl Recipe {
             },
             share: 0.0,
         };
-        if full.grip.is_some() || full.aim_limit.is_some() || !full.stand_ins.is_empty() {
+        if !full.stand_ins.is_empty() {
             return None;
         }
         let aim = full.binder.aim.as_ref().map(|aim| RecipeAim {
@@ -84,6 +99,7 @@ impl Recipe {
             follow: full.binder.follow,
             has_offsets: false,
             aim,
+            steps: Self::steps_of(full),
             count: 0,
             sources: [UNUSED; Self::MOST_SOURCES],
         };
@@ -103,12 +119,42 @@ impl Recipe {
         Some(recipe)
     }
 
+    fn steps_of(full: &FullBinder) -> u8 {
+        let grip = u8::from(full.grip.is_some()) * Self::GRIP;
+        let limit = match full.aim_limit {
+            None => 0,
+            Some(Limit::Hinge(_)) => Self::HINGE,
+            Some(Limit::Cone(_)) => Self::CONE,
+        };
+        let roll = match full.binder.aim.as_ref().map(|aim| aim.up) {
+            None => 0,
+            Some(Up::Own) => 1,
+            Some(Up::World(_)) => 2,
+            Some(Up::Free) => 3,
+        };
+        roll << Self::ROLL_SHIFT | limit | grip
+    }
+
     /// `None` if it is full.
     fn push(&mut self, anchor: &Anchor, share: f32) -> Option<()> {
         let anchor = RecipeAnchor::of(anchor);
         *self.sources.get_mut(usize::from(self.count))? = RecipeSource { anchor, share };
         self.count += 1;
         Some(())
+    }
+
+    #[inline]
+    pub fn has_grip(&self) -> bool {
+        self.steps & Self::GRIP != 0
+    }
+
+    #[inline]
+    pub fn limit(&self) -> Option<LimitKind> {
+        match self.steps & (Self::HINGE | Self::CONE) {
+            0 => None,
+            Self::HINGE => Some(LimitKind::Hinge),
+            _ => Some(LimitKind::Cone),
+        }
     }
 
     /// With none, the object stands in the world.
@@ -126,8 +172,7 @@ impl Recipe {
     /// Whether the two take the same steps, with other numbers.
     #[inline]
     pub fn is_like(&self, other: &Self) -> bool {
-        let roll = |recipe: &Self| recipe.aim.map(|aim| std::mem::discriminant(&aim.up));
-        self.follow == other.follow && self.count == other.count && roll(self) == roll(other)
+        self.follow == other.follow && self.count == other.count && self.steps == other.steps
     }
 }
 

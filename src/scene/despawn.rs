@@ -49,9 +49,10 @@ struct Release {
     placing: Placing,
     /// `None` if its `local` and its easing go on as they are.
     local: Option<Local>,
-    /// If it goes on easing in, from `local`.
-    easing: Option<Easing>,
-    past: Option<Local>,
+    /// If it goes on easing in, from `local`. Boxed, since that is large and rare.
+    easing: Option<Box<Easing>>,
+    /// Boxed, since only a scene that ticks has one.
+    past: Option<Box<Local>>,
 }
 
 /// # Despawning
@@ -133,7 +134,9 @@ impl Scene {
         let mut bequests = Vec::new();
         for &id in released {
             let row = self.row(id);
-            places.extend(self.place_without(id, gone).map(|place| (row, place)));
+            if let Some(release) = self.place_without(id, gone) {
+                places.push((row, release));
+            }
             if !self.graph.channel_binders(row).is_empty() {
                 self.flags.refresh(&self.graph, row, &mut self.next.changed);
                 self.attributes
@@ -212,10 +215,10 @@ impl Scene {
             self.transforms.mark(row);
         }
         self.transforms.forget_past_weights(row);
-        self.transforms.set_past_local(row, past);
+        self.transforms.set_past_local(row, past.map(|past| *past));
         self.replace_placing(self.graph.ids.id(row), row, placing);
         if let Some(easing) = easing {
-            self.transforms.set_easing(row, easing);
+            self.transforms.set_easing(row, *easing);
         }
     }
 
@@ -227,17 +230,20 @@ impl Scene {
             .find(|source| gone.contains(source))?;
         let goes = |id: ObjectId| gone.contains(&self.row(id));
         let old = self.graph.full_binder(row);
-let had_aim = old.is_some_and(|old| old.binder.aim.is_some());
-let rest = old.and_then(|old| self.binder_without(&old.binder, &old.stand_ins, goes));
-if let Some(rest) = rest {
+        let had_aim = old.is_some_and(|old| old.binder.aim.is_some());
+        let rest = old.and_then(|old| self.binder_without(&old.binder, &old.stand_ins, goes));
+        if let Some(rest) = rest {
             return Some(self.release_to(object, &rest, had_aim));
         }
         let world = Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
         Some(Release {
             placing: Placing::NONE,
-            local: world.or(Some(self.transforms.local(row))),
+            local: world.or_else(|| Some(self.transforms.local(row))),
             easing: None,
-            past: self.transforms.past_under(&self.graph, row, &Placing::NONE),
+            past: self
+                .transforms
+                .past_under(&self.graph, row, &Placing::NONE)
+                .map(Box::new),
         })
     }
 
@@ -273,8 +279,8 @@ if let Some(rest) = rest {
         Release {
             placing,
             local: settled,
-            easing,
-            past,
+            easing: easing.map(Box::new),
+            past: past.map(Box::new),
         }
     }
 
