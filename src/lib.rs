@@ -35,6 +35,7 @@ pub use values::attribute::{Attribute, Resolved};
 pub use values::binder::{Base, Binder, CustomBinder, Follow, Place};
 pub use values::blend::BlendSource;
 pub use values::bone::{Anchor, BoneRef};
+pub use values::bone_binder::{BoneBinder, BoneRule, BoundBone, Reach};
 pub use values::channels::{ChannelBinder, Channels};
 pub use values::drawable::Drawable;
 pub use values::error::{Error, Result};

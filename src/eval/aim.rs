@@ -153,6 +153,20 @@ impl Sight<f32> {
         }
     }
 
+    /// Within the limit, if there is one.
+    #[inline(always)]
+    pub fn aimed_within_any(
+        &self,
+        limit: Option<&Limit>,
+        world: Matrix,
+        unflattened: impl Fn() -> Mat3A,
+    ) -> Matrix {
+        match limit {
+            None => self.aimed(world, unflattened),
+            Some(limit) => self.aimed_within(limit, world, unflattened),
+        }
+    }
+
     /// As [`aimed`](Self::aimed), but no further than `limit` lets it turn.
     pub fn aimed_within(
         &self,

@@ -27,7 +27,8 @@ pub(super) struct Anchors<'a> {
     pub worlds: Reading<'a, Matrix>,
     pub poses: Reading<'a, Option<Box<Pose>>>,
     pub memo: Option<&'a Memo<Matrix>>,
-    /// Objects whose stored place is right, though that of their bones may not be.
+    /// If anything is stale: the objects whose stored place is right, though that of their bones may
+    /// not be.
     pub known: Option<&'a RowSet>,
     /// Whether each scale of zero counts as 1. The memo then holds every object that is read.
     pub is_unflattened: bool,
@@ -51,7 +52,10 @@ impl<'a> Anchors<'a> {
 
     #[inline(always)]
     pub fn has_stale_bones(&self, row: Row) -> bool {
-        self.recomputed(row).is_some() || self.known.is_some_and(|known| known.contains(row))
+        let may_be_stale = self.known.is_some() || self.moment.is_some();
+        self.recomputed(row).is_some()
+            || self.known.is_some_and(|known| known.contains(row))
+            || may_be_stale && self.graph.rig(row).is_some()
     }
 
     #[inline(always)]
@@ -106,8 +110,11 @@ impl<'a> Anchors<'a> {
             .locate(index, |bone| match self.has_stale_bones(row) {
                 false => pose.worlds[bone],
                 true => match self.between {
-                    Some(between) => between.bones(row)[bone],
-                    None => self.walk(row, bone),
+                    // Bones that have binders on them are stored last, when the moment is over.
+                    Some(between) if self.moment.is_none() || self.graph.rig(row).is_none() => {
+                        between.bones(row)[bone]
+                    }
+                    _ => self.walk(row, bone),
                 },
             })
     }
@@ -131,7 +138,7 @@ impl<'a> Anchors<'a> {
             {
                 break known;
             }
-            let (local, parent) = self.bone_local(pose, bone);
+            let (local, parent) = self.bound_bone_local(row, pose, bone);
             chain.push(local);
             match parent {
                 Some(parent) => bone = parent,
@@ -168,7 +175,7 @@ impl<'a> Anchors<'a> {
         }
     }
 
-    fn matrix_in(&self, local: &Local) -> Matrix {
+    pub fn matrix_in(&self, local: &Local) -> Matrix {
         if self.is_unflattened {
             local.unflattened()
         } else {
@@ -223,7 +230,7 @@ impl<'a> Anchors<'a> {
         unflattened.anew([row], read)
     }
 
-    /// What `read` gives once `rows` and all of their ancestors have been placed anew.
+    /// What `read` gives once `rows`, their nodes and all of their ancestors have been placed anew.
     pub fn anew<T>(
         &self,
         rows: impl IntoIterator<Item = Row>,
@@ -234,7 +241,7 @@ impl<'a> Anchors<'a> {
             Anchors { memo, ..*self }.place(row).world
         };
         let ascent = whole_ascent(self.graph);
-        let memo = match SmallVec::<[Row; 4]>::from_iter(rows).as_slice() {
+        let memo = match SmallVec::<[Row; 4]>::from_iter(self.graph.with_nodes(rows)).as_slice() {
             &[row] => ascent.of_one(row, compute),
             rows => ascent.of_all(rows.iter().copied(), compute),
         };

@@ -31,6 +31,8 @@ pub(crate) struct Interpolated {
     pose_count: usize,
     /// Scratch space for the bones of one pose.
     bone_locals: Vec<Matrix>,
+    /// The objects with binders on their bones whose poses are yet to be placed.
+    rigged: Vec<Row>,
 }
 
 impl Interpolated {
@@ -178,7 +180,28 @@ impl Interpolated {
         .world;
     }
 
+    /// An object with binders on its bones has to wait for all of those.
     fn place_pose(&mut self, anchors: &Anchors, row: Row) {
+        let graph = anchors.graph;
+        match graph.node(row) {
+            Some(node) => self.rigged.push(graph.ids.row(node.owner)),
+            None if graph.rig(row).is_some() => self.rigged.push(row),
+            None => self.store_pose(anchors, row),
+        }
+    }
+
+    fn place_rigged(&mut self, anchors: &Anchors) {
+        self.rigged.sort_unstable();
+        self.rigged.dedup();
+        while let Some(owner) = self.rigged.pop() {
+            if self.rows.insert(owner) {
+                self.worlds[owner] = *anchors.worlds.get(owner);
+            }
+            self.store_pose(anchors, owner);
+        }
+    }
+
+    fn store_pose(&mut self, anchors: &Anchors, row: Row) {
         let Some(pose) = anchors.moment.and_then(|moment| moment.present.pose(row)) else {
             return;
         };
@@ -225,6 +248,9 @@ impl Anchors<'_> {
         match self.shared_bones(row) {
             Some(shared) => skeleton.evaluate(&root, (locals, in_model_space), shared, worlds),
             None => skeleton.evaluate(&root, (locals, in_model_space), |_| None, worlds),
+        }
+        for top in self.graph.rig(row).into_iter().flat_map(|rig| rig.tops()) {
+            self.place_branch(row, top, worlds);
         }
     }
 }
@@ -279,6 +305,7 @@ impl Transforms {
             true => interpolated.place_in_order(&anchors, &moment),
             false => interpolated.place_unordered(&anchors, self),
         }
+        interpolated.place_rigged(&anchors);
         Some(Lease { interpolated, pool })
     }
 }

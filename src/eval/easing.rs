@@ -11,6 +11,7 @@ use super::past::column_of;
 use super::transforms::Transforms;
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
+use crate::math::mix::eased_share;
 use crate::skeleton::sharing::SharedBone;
 use crate::store::{Locals, Row};
 
@@ -40,11 +41,10 @@ impl Easing {
         }
     }
 
-    /// How much of the gap has closed. It starts and stops without a jolt.
+    /// How much of the gap has closed.
     #[inline]
     fn share(&self) -> f32 {
-        let progress = (self.elapsed / f64::from(self.duration)).min(1.0);
-        (progress * progress * (3.0 - 2.0 * progress)) as f32
+        eased_share(self.elapsed, self.duration)
     }
 
     /// The seconds that it still takes, unless it is over.

@@ -13,6 +13,8 @@ mod batch;
 mod between;
 mod blend;
 mod bone_readers;
+mod bone_rules;
+mod bound_bones;
 mod bulk;
 mod columns;
 mod easing;

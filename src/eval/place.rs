@@ -41,10 +41,16 @@ impl Anchors<'_> {
     /// Where its binder puts an object.
     #[inline(always)]
     pub fn place_without_lag(&self, row: Row) -> Placed {
-        if self.graph.operation(row).is_general()
-            && let Some(full) = self.graph.full_binder(row)
-        {
-            return self.of_binder(full).place_in_full(row, full);
+        if self.graph.operation(row).is_general() {
+            if let Some(full) = self.graph.full_binder(row) {
+                return self.of_binder(full).place_in_full(row, full);
+            }
+            if let Some((node, fade)) = self.graph.node_and_fade(row) {
+                return Placed {
+                    world: self.solve(node, fade),
+                    has_failed: false,
+                };
+            }
         }
         Placed {
             world: self.place_short(None, row),
@@ -124,10 +130,7 @@ impl Anchors<'_> {
             anchors.unaimed(row, full, grip.as_ref()).world.axes()
         };
         let unflattened = || self.unflattened(row, axes);
-        let aimed = match &full.aim_limit {
-            None => sight.aimed(unaimed, unflattened),
-            Some(limit) => sight.aimed_within(limit, unaimed, unflattened),
-        };
+        let aimed = sight.aimed_within_any(full.aim_limit.as_ref(), unaimed, unflattened);
         match self.easing(row) {
             None => aimed,
             Some((_, share)) => unaimed.toward(&aimed, share),

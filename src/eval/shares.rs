@@ -135,7 +135,10 @@ fn take_blocked(graph: &Graph, out_of_reach: Range<usize>, marks: &mut [u64]) ->
         blocked[word] |= graph.tree.sourced_in(out_of_reach.clone(), base);
         for bit in bits(*stale & graph.not_plain(Flow::Place).word(base / 64)) {
             // The rotation of something flat is read from any ancestor, however far up.
-            let may_read_far = graph.operation(Row::at(base + bit)).may_read_rotation();
+            // And a bone that has a binder above it is placed by that node.
+            let row = Row::at(base + bit);
+            let may_read_far = graph.operation(row).may_read_rotation()
+                || graph.extra(Flow::Place).has_sources(row);
             blocked[word] |= u64::from(may_read_far) << bit;
         }
         while let Some(bit) = bits(blocked[word] & *stale).next() {

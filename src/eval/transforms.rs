@@ -94,7 +94,7 @@ impl Transforms {
     fn anchors<'a>(&'a self, graph: &'a Graph, memo: Option<&'a Memo<Matrix>>) -> Anchors<'a> {
         Anchors {
             memo,
-            known: Some(self.stale.known.rows()),
+            known: (!self.is_current()).then(|| self.stale.known.rows()),
             ..self.stored(graph)
         }
     }
@@ -140,12 +140,24 @@ impl Transforms {
             .of_one(row, |row, memo| self.compute(graph, row, memo))
     }
 
+    /// For reading the object's bones as well.
+    #[inline]
+    fn memo_with_bones(&self, graph: &Graph, row: Row) -> Memo<Matrix> {
+        match graph.rig(row) {
+            None => self.memo(graph, row),
+            Some(_) => self.memo_of_all(graph, [row]),
+        }
+    }
+
+    /// For reading these objects and their bones.
     fn memo_of_all(&self, graph: &Graph, rows: impl IntoIterator<Item = Row>) -> Memo<Matrix> {
         if self.is_current() {
             return Memo::default();
         }
         self.ascent(graph)
-            .of_all(rows, |row, memo| self.compute(graph, row, memo))
+            .of_all(graph.with_nodes(rows), |row, memo| {
+                self.compute(graph, row, memo)
+            })
     }
 
     /// For a write that is about to read where an object is, or its bone or socket: stores enough of
@@ -179,7 +191,7 @@ impl Transforms {
         let is_clothing = graph
             .full_binder(row)
             .is_some_and(|full| full.binder.shares_pose);
-        if !is_clothing && self.poses.of_owner(row).skeleton.is_deep() {
+        if !is_clothing && graph.rig(row).is_none() && self.poses.of_owner(row).skeleton.is_deep() {
             let root = self.world(graph, row);
             // Bones are about to be stored for a place that the object may leave again.
             if !root.same_bits(&self.worlds[row]) {
@@ -265,19 +277,20 @@ impl Transforms {
 
     /// The world transform of an object, or of one of its bones or sockets.
     pub fn at(&self, graph: &Graph, row: Row, bone: Option<usize>) -> Matrix {
-        self.anchors(graph, Some(&self.memo(graph, row)))
-            .at(row, bone)
+        let memo = match bone {
+            None => self.memo(graph, row),
+            Some(_) => self.memo_with_bones(graph, row),
+        };
+        self.anchors(graph, Some(&memo)).at(row, bone)
     }
 
     /// The world transforms of all the bones of `pose`, which is that of `row`.
     pub fn bones<'a>(&self, graph: &Graph, row: Row, pose: &'a Pose) -> Cow<'a, [Matrix]> {
         let mut bones = Cow::from(&pose.worlds);
-        let memo = self.memo(graph, row);
+        let memo = self.memo_with_bones(graph, row);
         let anchors = self.anchors(graph, Some(&memo));
         if anchors.has_stale_bones(row) {
-            let shared = anchors.shared_bones(row);
-            let shared = |bone| shared.as_ref()?(bone);
-            pose.evaluate(&anchors.world(row), shared, bones.to_mut());
+            anchors.place_bones(row, &mut Vec::new(), bones.to_mut());
         }
         bones
     }
@@ -286,9 +299,9 @@ impl Transforms {
     pub fn frame(&self, graph: &Graph, placing: &Placing) -> Matrix {
         let memo = match placing {
             Placing::Short(Row::NONE, _) => return Matrix::IDENTITY,
-            Placing::Short(source, _) => self.memo(graph, *source),
+            Placing::Short(source, _) => self.memo_with_bones(graph, *source),
             Placing::Full(full) => match &full.binder.base {
-                Base::Anchor(anchor) => self.memo(graph, graph.ids.row(anchor.object)),
+                Base::Anchor(anchor) => self.memo_with_bones(graph, graph.ids.row(anchor.object)),
                 _ => self.memo_of_all(graph, graph.bases_of(placing)),
             },
         };
@@ -351,7 +364,9 @@ impl Transforms {
             let minds_origin = graph
                 .full_binder(row)
                 .is_some_and(|full| full.binder.base.minds_origin() || full.binder.lags());
-            if row == common || minds_origin || graph.tree.source(row).is_none() {
+            if graph.node(row).is_some() {
+                world(row)
+            } else if row == common || minds_origin || graph.tree.source(row).is_none() {
                 world(row).shifted(shift)
             } else {
                 self.compute(graph, row, near)
@@ -378,7 +393,9 @@ impl Transforms {
                     .is_none_or(|written| Matrix::from(&written) == local.matrix)
             );
             // Some binders read the rotation of what is flat from further up than their sources.
-            let is_unsure = !self.is_current() && graph.operation(row).may_read_rotation();
+            let reads_far = graph.operation(row).may_read_rotation()
+                || graph.extra(Flow::Place).has_sources(row);
+            let is_unsure = !self.is_current() && reads_far;
             let is_below_mark = graph
                 .sources_in(Flow::Place, row)
                 .any(|source| self.is_marked(source) || self.stale.known.rows().contains(source));

@@ -28,6 +28,11 @@ impl Transforms {
                 let pose = self.poses.of_owner(owner);
                 let marks = &mut self.stale.marks;
                 self.bone_readers.mark(graph, owner, pose, marks);
+                if graph.has_nodes() {
+                    graph
+                        .nodes_reading(owner)
+                        .for_each(|node| _ = marks.insert(node));
+                }
             }
         }
         let Spread { written, count } = self.stale.spread(graph, Flow::Place);
@@ -51,6 +56,10 @@ impl Transforms {
         record
             .posed
             .extend(posed.map(|row| graph.ids.id(row).slot()));
+        let overridden = stale.shared_with(graph.node_rows());
+        record
+            .posed
+            .extend(overridden.map(|node| graph.object_of(node).slot()));
         self.note_moves();
 
         if let Some(work) = work {
@@ -191,6 +200,7 @@ impl Update<'_> {
     #[inline(never)]
     fn finish_batch(&mut self, base: usize, batch: u64) {
         self.place_batch(base, batch);
+        self.place_branches(base, batch);
         for bit in bits(batch & self.owners.word(base / 64)) {
             self.place_bones(Row::at(base + bit));
         }

@@ -306,6 +306,9 @@ impl Graph {
             }
             Placing::Full(full) => self.set_full_binder(row, full),
         }
+        if self.has_nodes() {
+            self.relink(row);
+        }
     }
 
     #[inline(never)]
@@ -334,7 +337,7 @@ impl Graph {
     }
 
     #[inline(always)]
-    fn set_operation(&mut self, row: Row, new: Operation) {
+    pub(super) fn set_operation(&mut self, row: Row, new: Operation) {
         let old = std::mem::replace(&mut self.operations[row], new);
         self.rotation_readers += usize::from(new.may_read_rotation());
         self.rotation_readers -= usize::from(old.may_read_rotation());
@@ -374,7 +377,7 @@ impl Graph {
     }
 
     /// For an object whose full binder or channel binders have changed.
-    fn note_extra_edges(&mut self, flow: Flow, row: Row) {
+    pub(super) fn note_extra_edges(&mut self, flow: Flow, row: Row) {
         for source in self.extras[flow as usize].sources(row) {
             self.disorder.note_edge(source, row);
         }
@@ -416,6 +419,10 @@ impl Graph {
         let has_edges = self.has_dependents(row) || self.sources(row).count() > 0;
         assert!(!(ids.is_hole(row) && has_edges));
 
+        self.check_nodes(row);
+        if self.node(row).is_some() {
+            return;
+        }
         assert_eq!(self.recipe(row).copied(), self.compiled(row));
         let binder = self.binder(row);
         let mut anchors = binder.iter().flat_map(Binder::anchors);
@@ -427,7 +434,11 @@ impl Graph {
         let main = binder.as_ref().map(|binder| carrier(&binder.base, ids));
         assert_eq!(self.tree.source(row), main.and_then(Row::some));
         let extra = binder.iter().flat_map(|binder| extra_sources(binder, ids));
-        assert_eq!(set(self.extra(Flow::Place).sources(row)), set(extra));
+        let linked = self.extra(Flow::Place).sources(row);
+        assert_eq!(
+            set(linked.filter(|&source| self.node(source).is_none())),
+            set(extra)
+        );
 
         let lenders = self.channel_binders(row).iter().map(|binder| binder.source);
         assert!(lenders.clone().all(|source| ids.contains(source)));

@@ -2,20 +2,30 @@
 //!
 //! A placing binder's source is the object's main edge. A binder with more to it than one anchor
 //! also has an extra edge from each of its anchors, as has each channel binder.
+//!
+//! A binder on a bone is a **node**: a row of its own, with extra edges from all that it reads, and to
+//! all that reads the bones which it moves. So one order and one check for cycles serve both.
 
 mod binders;
+mod bone_edges;
+mod bone_nodes;
 mod cycle;
 mod extra;
 mod operation;
 mod order;
 mod recipe;
+mod rig;
+mod solver;
 mod tree;
 mod walk;
 
 pub(crate) use binders::{FullBinder, Kept, Placing};
+pub(crate) use bone_nodes::{BoneNode, Fade};
 pub(crate) use extra::ExtraEdges;
 pub(crate) use operation::Operation;
 pub(crate) use recipe::{LimitKind, Recipe};
+pub(crate) use rig::{Rig, Role};
+pub(crate) use solver::{ReachSolver, Solver, SolverKind, Spot};
 pub(crate) use tree::{Descent, Tree};
 pub(crate) use walk::sources_first;
 
@@ -51,13 +61,14 @@ pub(crate) struct Graph {
     /// Of the full binders whose operation is general, those that have one.
     recipes: Table<Recipe>,
     channel_binders: Table<Arc<[ChannelBinder]>>,
+    bones: bone_nodes::BoneNodes,
     disorder: order::Disorder,
     searches: [cycle::Search; 2],
 }
 
 clone_by_field!(Graph {
     ids, tree, extras, not_plain, operations, rotation_readers, full_binders, recipes, channel_binders,
-    disorder; searches
+    bones, disorder; searches
 });
 
 impl Graph {

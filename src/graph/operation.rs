@@ -11,6 +11,8 @@ pub(crate) struct Operation(u32);
 
 impl Operation {
     pub const PLAIN: Self = Self(0);
+    /// That of a binder on a bone.
+    pub const OF_NODE: Self = Self(Self::GENERAL);
 
     const DESPAWNS_WITH_SOURCE: u32 = 1;
     const GENERAL: u32 = 2;

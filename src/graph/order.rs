@@ -69,7 +69,7 @@ impl Graph {
         moves.steps.clear();
         let to_move = self.find_misplaced(&mut disorder);
         // Either has cost about as much as the layout will.
-        if to_move > self.ids.count() / 2 || disorder.new_holes > self.ids.count() {
+        if to_move > self.ids.in_use() / 2 || disorder.new_holes > self.ids.in_use() {
             self.lay_out(&mut disorder, moves);
         } else {
             self.move_to_the_end(&mut disorder, moves);
@@ -157,7 +157,7 @@ impl Graph {
         let old_rows = &mut disorder.sequence;
         old_rows.extend(self.ids.holes().iter());
         let spare = self.push_hole();
-        for first in (0..self.ids.count()).map(Row::at) {
+        for first in (0..self.ids.in_use()).map(Row::at) {
             if old_rows[first] == first {
                 continue;
             }
@@ -176,7 +176,7 @@ impl Graph {
     /// Slides rows up into the holes before them, which keeps their order, for about `budget` steps.
     /// Returns how far the pass has come, unless it is over.
     fn tidy(&mut self, tidied_to: Option<Row>, budget: usize, moves: &mut Moves) -> Option<Row> {
-        let holes = self.ids.rows() - self.ids.count();
+        let holes = self.ids.rows() - self.ids.in_use();
         let is_due = holes > self.ids.rows() / HOLES_FOR_A_PASS;
         let start = tidied_to.or(is_due.then_some(Row(0)))?;
         // The rows from `gap.start` up to `gap.end` are holes.
@@ -276,6 +276,7 @@ impl Graph {
         self.full_binders.rearrange(moves);
         self.recipes.rearrange(moves);
         self.channel_binders.rearrange(moves);
+        self.bones.rearrange(moves);
     }
 
     pub(super) fn check_order(&self) {

@@ -56,6 +56,17 @@ impl Matrix {
         Self([x * factors, y * factors, z * factors])
     }
 
+    /// The same with other axes, in the same position.
+    #[inline]
+    pub fn with_axes(&self, matrix3: Mat3A) -> Self {
+        let translation = self.translation();
+        Affine3A {
+            matrix3,
+            translation,
+        }
+        .into()
+    }
+
     /// The same, moved by `offset` in world axes.
     pub fn shifted(&self, offset: Vec3A) -> Self {
         Self([0, 1, 2].map(|row| self.0[row].with_w(self.0[row].w + offset[row])))

@@ -53,6 +53,22 @@ fn arc_weight<F: Lanes>(share: F, gap: F) -> F {
     share * sum
 }
 
+/// `share` of a turn, the short way.
+pub(crate) fn part_of_turn(turn: Mat3A, share: f32) -> Quaternion<f32> {
+    let whole = Quaternion::from_rotation(&turn.into());
+    match share < 1.0 {
+        true => along_arc(Quaternion([0.0, 0.0, 0.0, 1.0]), whole, share),
+        false => whole,
+    }
+}
+
+/// How far what eases over `duration` seconds has come. It starts and stops without a jolt.
+#[inline]
+pub(crate) fn eased_share(elapsed: f64, duration: f32) -> f32 {
+    let progress = (elapsed / f64::from(duration)).min(1.0);
+    (progress * progress * (3.0 - 2.0 * progress)) as f32
+}
+
 /// A [`Transform`] in lanes.
 #[derive(Clone, Copy)]
 pub(crate) struct Parts<F> {

@@ -15,6 +15,7 @@ pub(crate) mod local;
 pub(crate) mod matrix;
 pub(crate) mod mix;
 pub(crate) mod quaternion;
+pub(crate) mod reach;
 pub(crate) mod rotation;
 pub(crate) mod simd;
 pub(crate) mod transform;

@@ -125,7 +125,7 @@ fn blend_source(found: &format::BlendSource) -> BlendSource {
     source.offset(found.offset)
 }
 
-fn aim(found: &format::Aim) -> Aim {
+pub(super) fn aim(found: &format::Aim) -> Aim {
     let up = match found.up {
         Some(up) => Up::World(up),
         None if found.shortest_turn => Up::Free,
@@ -145,14 +145,14 @@ fn aim(found: &format::Aim) -> Aim {
     }
 }
 
-fn anchor(found: &format::Anchor) -> Anchor {
+pub(super) fn anchor(found: &format::Anchor) -> Anchor {
     Anchor {
         object: found.object.0,
         bone: found.bone.as_ref().map(bone_ref),
     }
 }
 
-fn bone_ref(found: &format::BoneRef) -> BoneRef<'static> {
+pub(super) fn bone_ref(found: &format::BoneRef) -> BoneRef<'static> {
     match found {
         format::BoneRef::Index(index) => BoneRef::Index(index.0),
         format::BoneRef::Name(name) => name.clone().into(),

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::binders::{binder, channel_binder, kept};
 use super::format::{self, Document};
-use super::{time, values};
+use super::{bone_binders, time, values};
 use crate::eval::Wait;
 use crate::graph::sources_first;
 
@@ -173,7 +173,8 @@ impl Document {
     /// Fills in the mapping's objects, which are blank.
     pub fn build(&self, scene: &mut Scene, assets: &Assets, mapping: &Mapping) -> Result<()> {
         let in_file = |place: Slot, mut error: Error| {
-            if let Error::Cycle { path, names } | Error::GroupCycle { path, names } = &mut error {
+            if let Error::Cycle { path, names, .. } | Error::GroupCycle { path, names } = &mut error
+            {
                 *names = Default::default();
                 let saved: FxHashMap<_, _> = mapping.ids.iter().zip(&self.objects).collect();
                 path.iter_mut().for_each(|id| *id = saved[&*id].id.0);
@@ -192,6 +193,17 @@ impl Document {
         }) {
             edges(scene, assets, mapping, &self.objects[place], place)
                 .map_err(|error| in_file(place, error))?;
+        }
+        let has_stand_ins = mapping.outside.values().any(Option::is_some);
+        for place in all() {
+            let (id, found) = (mapping.ids[place], &self.objects[place].bone_binders);
+            let binders = bone_binders::checked(id, found, |saved| mapping.get(saved));
+            let added =
+                bone_binders::add(scene, id, binders.map_err(|error| in_file(place, error))?);
+            // A stand-in may have other bones than the object that a binder was made for.
+            if !has_stand_ins {
+                added.map_err(|error| in_file(place, error))?;
+            }
         }
         // The same goes for groups. Drawables are fastest to list in the order of creation.
         let drawn = || all().filter(|&place| self.objects[place].drawable.is_some());

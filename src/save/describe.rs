@@ -8,8 +8,8 @@ use super::format::{self, Document};
 use super::registry::{AttributeName, Rule, Values};
 use super::retired::Retired;
 use super::spelling::Id;
-use super::time;
 use super::version::Version;
+use super::{bone_binders, time};
 use crate::eval::Wait;
 use crate::graph::Kept;
 use crate::skeleton::stand_in::Home;
@@ -122,6 +122,7 @@ fn object(scene: &Scene, id: ObjectId, numbers: &mut Numbers) -> format::Object 
         past: time::past(scene, row),
         name: scene.names.get(row).map(|name| name.to_string()),
         awaits_source: scene.flags.wait(row) == Some(Wait::Source),
+        bone_binders: bone_binders::described(scene, row),
     }
 }
 
@@ -274,7 +275,7 @@ fn blend_source(source: BlendSource) -> format::BlendSource {
     }
 }
 
-fn aim(
+pub(super) fn aim(
     Aim {
         target,
         axis,
@@ -302,14 +303,14 @@ fn aim(
     }
 }
 
-fn anchor(Anchor { object, bone }: Anchor) -> format::Anchor {
+pub(super) fn anchor(Anchor { object, bone }: Anchor) -> format::Anchor {
     format::Anchor {
         object: Id(object),
         bone: bone.map(bone_ref),
     }
 }
 
-fn bone_ref(bone: BoneRef) -> format::BoneRef {
+pub(super) fn bone_ref(bone: BoneRef) -> format::BoneRef {
     match bone {
         BoneRef::Index(index) => format::BoneRef::Index(Whole(index)),
         BoneRef::Name(name) => format::BoneRef::Name(name.into_owned()),

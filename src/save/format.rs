@@ -101,6 +101,58 @@ pub(crate) struct Object {
     /// Whether a replica hides it until one of its sources arrives.
     #[serde(default, deserialize_with = "since_version_2")]
     pub awaits_source: bool,
+    #[serde(default, deserialize_with = "since_version_2")]
+    pub bone_binders: Vec<BoneBinder>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BoneBinder {
+    pub bone: BoneRef,
+    pub rule: BoneRule,
+    /// The one that it has, or is on its way to.
+    pub weight: f32,
+    /// `None` if the weight is steady.
+    pub fade: Option<Fade>,
+    #[serde(default)]
+    pub starts_at_rest: bool,
+    #[serde(default)]
+    pub waits: bool,
+    #[serde(default)]
+    pub is_of_model: bool,
+    #[serde(default)]
+    pub is_idle: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum BoneRule {
+    Reach {
+        target: Anchor,
+        pole: Option<Anchor>,
+        joints: Option<[BoneRef; 2]>,
+        #[serde(default)]
+        takes_rotation: bool,
+    },
+    Aim(Aim),
+    Follow(Anchor),
+    Roll {
+        source: Anchor,
+        axis: Vec3,
+    },
+    Rotation {
+        source: Anchor,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fade {
+    pub from: f32,
+    pub duration: f32,
+    pub elapsed: f64,
+    pub past: f32,
+    pub ends: bool,
 }
 
 /// The object's `local` is the goal.

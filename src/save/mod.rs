@@ -1,6 +1,7 @@
 //! Saving and loading scenes, and prefabs. Both are one [`Document`].
 
 pub(crate) mod binders;
+pub(crate) mod bone_binders;
 pub(crate) mod build;
 pub(crate) mod describe;
 mod embedding;

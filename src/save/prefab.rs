@@ -48,7 +48,7 @@ pub struct Added {
 pub struct Cut {
     /// The copy.
     pub object: ObjectId,
-    /// Whether it lost anchors. It has the original's `local`, and the anchors that are left.
+    /// Whether it lost anchors, its own or those of binders on its bones. It has the original's `local`, and the anchors that are left.
     pub anchors: bool,
     /// Whether it lost channel binders.
     pub channel_binders: bool,
@@ -86,10 +86,12 @@ impl Prefab {
         for object in &mut document.objects {
             keep_lasting_values(scene, object, |id| !listed.contains(&id));
         }
-        let mentioned = document
-            .objects
-            .iter()
-            .flat_map(|object| object.sources().chain(object.group()));
+        let mentioned = document.objects.iter().flat_map(|object| {
+            object
+                .sources()
+                .chain(object.bone_targets())
+                .chain(object.group())
+        });
         document.outside = mentioned.filter(|&id| listed.insert(id)).map(Id).collect();
         Self {
             document: document.into(),
@@ -236,7 +238,10 @@ impl Plan {
         let is_cut = |id| mapping.get(id) == Ok(None);
         let mut cut = Cut {
             object: copy,
-            anchors: object.anchor_objects().any(is_cut),
+            anchors: object
+                .anchor_objects()
+                .chain(object.bone_targets())
+                .any(is_cut),
             channel_binders: object
                 .channel_binders
                 .iter()

@@ -1,6 +1,6 @@
 //! Giving an object its `local` under a new binder, and keeping its path in time whole.
 
-use glam::{Affine3A, Mat3A, Vec3, Vec3A};
+use glam::{Mat3A, Vec3};
 
 use super::{Scene, checked, solve};
 use crate::eval::Easing;
@@ -25,7 +25,9 @@ impl Scene {
         let row = self.row(object);
         let local = self.local_for(object, &placing, place)?;
         if *place == Place::KeepWorld {
-            self.attach_in_place(object, placing, local);
+            if !self.attach_at_rest(object, &placing) {
+                self.attach_in_place(object, placing, local);
+            }
             return Ok(());
         }
         // With its `local` it keeps how that has been moving, and how far it lags.
@@ -43,6 +45,29 @@ impl Scene {
             scene.replace_placing(object, row, placing);
         });
         Ok(())
+    }
+
+    /// A limit is measured from where an object is before it aims. So if it keeps a limited aim, that
+    /// is what must stay in place, or each bind would let it turn further. Returns whether it does.
+    fn attach_at_rest(&mut self, object: ObjectId, placing: &Placing) -> bool {
+        let (graph, row) = (&self.graph, self.row(object));
+        let keeps_aim = graph
+            .full_binder(row)
+            .zip(placing.full())
+            .is_some_and(|(old, new)| {
+                new.aim_limit.is_some() && old.binder.aim == new.binder.aim && old.grip == new.grip
+            });
+        let is_settled =
+            self.transforms.easing(row).is_none() && self.transforms.trail(row).is_none();
+        let local =
+            (keeps_aim && is_settled).then(|| self.transforms.rest_under(graph, row, placing));
+        let Some(local) = local.flatten() else {
+            return false;
+        };
+        let past = self.transforms.past_rest_under(graph, row, placing);
+        self.attach_in_place(object, placing.clone(), local);
+        self.transforms.set_past_local(row, past);
+        true
     }
 
     /// Binds in place, and has the object ease from there to its `place`.
@@ -101,7 +126,7 @@ impl Scene {
         let world = self.refreshed_world(row).matrix;
         self.transforms.refresh_anchors(&self.graph, placing);
         let frame = self.transforms.frame(&self.graph, placing);
-        let frame = with_axes(frame.axes());
+        let frame = Matrix::IDENTITY.with_axes(frame.axes());
         let mut size = lengths(&world.axes());
         let is_mirrored = match placing.follow().takes_mirror() {
             true => frame.is_mirrored(),
@@ -120,18 +145,9 @@ impl Scene {
         if !sized.is_finite() {
             return Err(Error::Overflow(object));
         }
-        let local = solve(object, &frame, &with_axes(sized).into())?;
+        let local = solve(object, &frame, &Matrix::IDENTITY.with_axes(sized).into())?;
         Ok(as_scale(&local.matrix.axes()).unwrap_or(local))
     }
-}
-
-fn with_axes(matrix3: Mat3A) -> Matrix {
-    let translation = Vec3A::ZERO;
-    Affine3A {
-        matrix3,
-        translation,
-    }
-    .into()
 }
 
 fn lengths(axes: &Mat3A) -> Vec3 {

@@ -62,6 +62,7 @@ impl Scene {
         self.refuse_cycle(row, &[source_row])?;
         // Made where it is needed, so that it can stay in registers.
         let placing = || Placing::Short(source_row, operation.with_bone(bone));
+        self.refuse_cycle_of_bones(row, placing)?;
         match place {
             Place::KeepLocal if !self.transforms.has_binders_in_motion() => {
                 self.transforms.mark(row)
@@ -93,6 +94,7 @@ impl Scene {
             kept.fit = self.kept(row).fit;
         }
         let mut placing = self.placing(object, &binder, &kept)?;
+        self.refuse_cycle_of_bones(row, || placing.clone())?;
         let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
         if binder.shares_pose && *place == Place::KeepWorld && !is_waiting {
             // It leaves each bone where it is, but for those on a bone that is scaled to zero.

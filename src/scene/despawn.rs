@@ -100,6 +100,9 @@ impl Scene {
     fn let_go(&mut self, outcome: &mut Despawned) {
         let gone = self.find_consequences(outcome);
         self.release_from(&gone, &outcome.released);
+        if self.graph.has_nodes() {
+            self.end_nodes_on(&outcome.removed);
+        }
     }
 
     /// For objects that are about to be erased: cuts the edges to their dependents, but for those
@@ -117,6 +120,7 @@ impl Scene {
             .flat_map(|&id| self.graph.dependents(self.row(id)));
         let dependents = dependents
             .filter(|&row| listed.insert(row))
+            .filter(|&row| self.graph.node(row).is_none())
             .map(|row| self.graph.ids.id(row));
         let released: Vec<_> = dependents.filter(|&id| !is_spared(id)).collect();
         let orphans = released
@@ -125,6 +129,7 @@ impl Scene {
             .filter(|&id| self.goes_with(self.row(id), &gone));
         let orphans = orphans.collect();
         self.release_from(&gone, &released);
+        self.end_nodes_on(objects);
         orphans
     }
 
@@ -165,7 +170,7 @@ impl Scene {
         let mut cursor = 0;
         while let Some(source) = removed.get(cursor).map(|&id| self.row(id)) {
             for row in self.graph.dependents(source) {
-                let id = self.graph.ids.id(row);
+                let id = self.graph.object_of(row);
                 if !self.goes_with(row, &gone) {
                     released.push(id);
                 } else if gone.insert(row) {
@@ -174,7 +179,7 @@ impl Scene {
             }
             cursor += 1;
         }
-        if removed.len() > 1 {
+        if removed.len() > 1 || self.graph.has_nodes() {
             let mut listed = gone.clone();
             released.retain(|&id| listed.insert(self.row(id)));
         }

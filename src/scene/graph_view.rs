@@ -7,6 +7,7 @@ use petgraph::{Directed, Direction};
 use rustc_hash::FxHashSet;
 
 use super::Scene;
+use crate::values::bone_binder::BoneRule;
 use crate::values::id::{ObjectId, Slot};
 
 /// # The graph
@@ -47,7 +48,8 @@ impl Scene {
     }
 }
 
-/// A scene as a directed graph, with one edge from each source to each of its dependents.
+/// A scene as a directed graph, with one edge from each source to each of its dependents. It has
+/// a cycle only where objects depend on each other through binders on different bones.
 #[derive(Clone, Copy, Debug)]
 pub struct SceneGraph<'a>(&'a Scene);
 
@@ -90,6 +92,28 @@ impl fmt::Display for Link<'_> {
             .any(|binder| binder.source == self.source)
         {
             roles.push("channels".into());
+        }
+        for bound in self
+            .scene
+            .bone_binders(self.dependent)
+            .into_iter()
+            .flatten()
+        {
+            let verbs = match bound.binder.rule {
+                BoneRule::Reach(_) => ["reaches", "bends toward"],
+                BoneRule::Aim(_) => ["aims at"; 2],
+                BoneRule::Follow(_) => ["follows"; 2],
+                BoneRule::Roll { .. } => ["rolls with"; 2],
+                BoneRule::Rotation { .. } => ["turns with"; 2],
+            };
+            let anchors = verbs.into_iter().zip(bound.binder.anchors());
+            for (verb, anchor) in anchors.filter(|(_, anchor)| anchor.object == self.source) {
+                let target = anchor
+                    .bone
+                    .as_ref()
+                    .map_or("it".into(), ToString::to_string);
+                roles.push(format!("{} {verb} {target}", bound.bone));
+            }
         }
         f.write_str(&roles.join(", "))
     }

@@ -4,6 +4,9 @@ mod aiming;
 mod attaching;
 mod between;
 mod binding;
+mod bone_binding;
+mod bone_nodes;
+mod bone_solvers;
 mod changes;
 #[cfg(test)]
 mod cost;
@@ -30,6 +33,8 @@ mod transforms;
 
 pub use between::Between;
 pub(crate) use between::Places;
+#[cfg(feature = "serde")]
+pub(crate) use bone_solvers::{check_bone_binder, check_weight};
 pub use changes::{ChangeLog, Changes};
 pub use despawn::Despawned;
 #[cfg(feature = "serde")]

@@ -50,9 +50,20 @@ impl Scene {
     #[cold]
     fn cycle(&self, start: Row, rest: Vec<Row>) -> Error {
         let rows = std::iter::once(start).chain(rest);
-        self.with_names(Error::cycle(
-            rows.map(|row| self.graph.ids.id(row)).collect(),
-        ))
+        self.cycle_along(rows.map(|row| self.step_of_cycle(row)))
+    }
+
+    /// Refuses a binder that would close a cycle through a binder on a bone.
+    #[inline(always)]
+    pub(super) fn refuse_cycle_of_bones(
+        &mut self,
+        row: Row,
+        placing: impl FnOnce() -> Placing,
+    ) -> Result<()> {
+        match self.graph.has_nodes() {
+            true => self.refuse_cycle(row, &self.graph.nodes_under(&placing())),
+            false => Ok(()),
+        }
     }
 
     /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.
@@ -154,7 +165,9 @@ pub(super) fn find_bones(binder: &mut Binder, skeletons: Skeletons) -> Result<()
         let skeleton = skeletons(*object);
         let index = match bone {
             None => continue,
-            Some(BoneRef::Name(name)) if may_lack => skeleton.and_then(|found| found.named(name)),
+            Some(bone @ BoneRef::Name(_)) if may_lack => {
+                skeleton.and_then(|found| found.try_find(bone))
+            }
             Some(bone) => {
                 let found = skeleton.ok_or(Error::NoSkeleton(*object))?.index_of(bone);
                 Some(found.map_err(|error| error.on(*object))?)
@@ -319,14 +332,14 @@ fn check_numbers(object: ObjectId, binder: &Binder) -> Result<()> {
     }
 }
 
-fn check_time(object: ObjectId, seconds: f32, what: &'static str) -> Result<()> {
+pub(super) fn check_time(object: ObjectId, seconds: f32, what: &'static str) -> Result<()> {
     if !seconds.is_finite() {
         return Err(Error::not_finite(object, what));
     }
     if seconds < 0.0 {
         return Err(Error::Invalid {
             object,
-            cause: "the time to ease in or the half-life of the lag is negative",
+            cause: "a time is negative: that to ease in or out, or the half-life of the lag",
         });
     }
     Ok(())

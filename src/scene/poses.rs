@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::Affine3A;
 
 use super::{Scene, checked, solve};
+use crate::graph::Role;
 use crate::math::bulk;
 use crate::math::local::AnyTransform;
 use crate::math::matrix::Matrix;
@@ -91,7 +92,8 @@ impl Scene {
     }
 
     /// Poses one bone so that it stands here in the world, as after IK. The bones below it follow.
-    /// Fails if its parent is singular, if it is a bone that clothing takes from its wearer, or if
+    /// Fails if its parent is singular, if it is a bone that a binder turns or that clothing takes from its
+    /// wearer, or if
     /// it carries the [grip](crate::Binder::by) that the object is held by.
     pub fn set_bone_world<'a>(
         &mut self,
@@ -107,6 +109,16 @@ impl Scene {
             });
         }
         let (row, parent) = (self.row(object), skeleton.parent(bone));
+        if self
+            .graph
+            .rig(row)
+            .is_some_and(|rig| matches!(rig.role(bone), Role::Claimed(_)))
+        {
+            return Err(Error::Invalid {
+                object,
+                cause: "a binder on that bone overrides its pose",
+            });
+        }
         if self
             .graph
             .grip(row)
@@ -166,7 +178,11 @@ impl Scene {
         ))
     }
 
-    fn find_posable(&self, object: ObjectId, bone: &BoneRef) -> Result<(&Skeleton, usize)> {
+    pub(super) fn find_posable(
+        &self,
+        object: ObjectId,
+        bone: &BoneRef,
+    ) -> Result<(&Skeleton, usize)> {
         let (skeleton, bone) = self.find_bone(object, bone)?;
         if bone >= skeleton.bone_count() {
             return Err(Error::Invalid {

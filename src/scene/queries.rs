@@ -2,6 +2,8 @@
 
 use std::vec::IntoIter;
 
+use rustc_hash::FxHashSet;
+
 use super::Scene;
 use crate::graph::{Flow, sources_first};
 use crate::store::Row;
@@ -19,19 +21,38 @@ impl Scene {
     /// The objects with an edge of any kind from this one.
     #[inline]
     pub fn dependents(&self, object: ObjectId) -> Result<impl Iterator<Item = ObjectId> + use<'_>> {
-        Ok(self
-            .graph
-            .dependents(self.graph.ids.find(object)?)
-            .map(|row| self.graph.ids.id(row)))
+        let (graph, row) = (&self.graph, self.graph.ids.find(object)?);
+        // Several binders on the bones of one object may depend on this one, and so may that object.
+        let stands_for_owner = move |other: Row, owner: Row| {
+            let depends =
+                |row_of_owner: &Row| graph.sources(*row_of_owner).any(|source| source == row);
+            owner != row
+                && [owner]
+                    .into_iter()
+                    .chain(graph.nodes_of(owner))
+                    .find(depends)
+                    == Some(other)
+        };
+        Ok(graph
+            .dependents(row)
+            .filter_map(move |other| match graph.node(other) {
+                None => Some(graph.ids.id(other)),
+                Some(node) => stands_for_owner(other, self.row(node.owner)).then_some(node.owner),
+            }))
     }
 
-    /// The dependents, theirs, and so on.
+    /// The dependents, theirs, and so on. Where only some bones of an object depend on this one, it is
+    /// listed with what is on those bones. No object is among its own dependents.
     #[inline]
     pub fn all_dependents(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
-        Ok(self
-            .graph
-            .descendants(self.graph.ids.find(object)?)
-            .into_iter())
+        let row = self.graph.ids.find(object)?;
+        if self.graph.has_nodes() {
+            return Ok(self.ids(
+                object,
+                self.with_dependents(self.graph.dependents(row).collect()),
+            ));
+        }
+        Ok(self.graph.descendants(row).into_iter())
     }
 
     /// The objects placed on this bone or socket, or on a socket of this bone: what is in a hand.
@@ -41,7 +62,7 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.placed_on(object, &bone.into())?))
+        Ok(self.ids(object, self.placed_on(object, &bone.into())?))
     }
 
     /// [`dependents_on`](Self::dependents_on), and all of their dependents.
@@ -50,7 +71,10 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.with_dependents(self.placed_on(object, &bone.into())?)))
+        Ok(self.ids(
+            object,
+            self.with_dependents(self.placed_on(object, &bone.into())?),
+        ))
     }
 
     /// As [`dependents_on`](Self::dependents_on), for this bone and every bone below it: what is on an arm.
@@ -59,7 +83,7 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.placed_below(object, &bone.into())?))
+        Ok(self.ids(object, self.placed_below(object, &bone.into())?))
     }
 
     /// [`dependents_below`](Self::dependents_below), and all of their dependents.
@@ -68,7 +92,10 @@ impl Scene {
         object: ObjectId,
         bone: impl Into<BoneRef<'a>>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.with_dependents(self.placed_below(object, &bone.into())?)))
+        Ok(self.ids(
+            object,
+            self.with_dependents(self.placed_below(object, &bone.into())?),
+        ))
     }
 
     /// The objects that take any of `channels` from this one. An aim takes the transform, and a
@@ -78,7 +105,10 @@ impl Scene {
         object: ObjectId,
         channels: impl Into<Channels>,
     ) -> Result<IntoIter<ObjectId>> {
-        Ok(self.ids(self.taking(self.graph.ids.find(object)?, &channels.into())))
+        Ok(self.ids(
+            object,
+            self.taking(self.graph.ids.find(object)?, &channels.into()),
+        ))
     }
 
     /// The objects reached from this one by edges that each carry one of `channels`.
@@ -90,6 +120,7 @@ impl Scene {
         let channels = channels.into();
         let direct = self.taking(self.graph.ids.find(object)?, &channels);
         Ok(self.ids(
+            object,
             self.graph
                 .reach_down(direct, |source, row| self.takes(row, source, &channels)),
         ))
@@ -97,8 +128,10 @@ impl Scene {
 
     /// The objects that this one has an edge of any kind from.
     pub fn sources(&self, object: ObjectId) -> Result<IntoIter<ObjectId>> {
-        let rows = self.graph.sources(self.graph.ids.find(object)?);
-        let mut sources: Vec<_> = rows.map(|row| self.graph.ids.id(row)).collect();
+        let with_nodes = self.graph.with_nodes([self.graph.ids.find(object)?]);
+        let rows = with_nodes.flat_map(|row| self.graph.sources(row));
+        let mut sources: Vec<_> = rows.map(|row| self.graph.object_of(row)).collect();
+        sources.retain(|&source| source != object);
         sources.sort_unstable_by_key(|id| id.slot());
         sources.dedup();
         Ok(sources.into_iter())
@@ -139,20 +172,34 @@ impl Scene {
         Ok(self.graph.channel_binders(self.graph.ids.find(object)?))
     }
 
-    /// Every object, each after all of its sources.
+    /// Every object, each after all of its sources. Objects that depend on each other, as a hero and
+    /// the rifle that his other hand reaches for do, come in the order in which they are placed.
     pub fn topological_order(&self) -> Vec<ObjectId> {
         let rows = sources_first(self.objects().map(|id| self.row(id)), |row| {
             self.graph.sources(row)
         });
-        rows.map(|row| self.graph.ids.id(row)).collect()
+        let objects = rows.filter(|&row| self.graph.node(row).is_none());
+        let mut order: Vec<_> = objects.map(|row| self.graph.ids.id(row)).collect();
+        if self.graph.has_nodes() {
+            let mut ranks = slotmap::SecondaryMap::new();
+            let groups = petgraph::algo::kosaraju_scc(self.graph());
+            for (rank, group) in groups.into_iter().rev().enumerate() {
+                ranks.extend(group.into_iter().map(|id| (id, rank)));
+            }
+            order.sort_by_key(|&id| ranks[id]);
+        }
+        order
     }
 
+    /// The objects of these rows, which depend on `source`. Each comes once, and `source` never.
     #[inline]
-    fn ids(&self, rows: Vec<Row>) -> IntoIter<ObjectId> {
-        rows.iter()
-            .map(|&row| self.graph.ids.id(row))
-            .collect::<Vec<_>>()
-            .into_iter()
+    fn ids(&self, source: ObjectId, rows: Vec<Row>) -> IntoIter<ObjectId> {
+        let mut ids: Vec<_> = rows.iter().map(|&row| self.graph.object_of(row)).collect();
+        if self.graph.has_nodes() {
+            let mut listed = FxHashSet::from_iter([source]);
+            ids.retain(|&id| listed.insert(id));
+        }
+        ids.into_iter()
     }
 
     fn placed_on(&self, object: ObjectId, bone: &BoneRef) -> Result<Vec<Row>> {
@@ -190,6 +237,9 @@ impl Scene {
     }
 
     fn takes(&self, row: Row, source: Row, channels: &Channels) -> bool {
+        if self.graph.node(row).or(self.graph.node(source)).is_some() {
+            return channels.transform;
+        }
         let add = |taken: Channels, (from, carried): (Row, &Channels)| {
             if from == source {
                 taken | carried

@@ -159,6 +159,7 @@ impl Scene {
         for one in rebound.iter().filter(|one| one.place.is_some()) {
             due.push(self.refreshed_world(self.row(one.object)));
         }
+        let nodes = self.idle_nodes_on(object, new);
         match new {
             Some(new) => self
                 .transforms
@@ -172,6 +173,7 @@ impl Scene {
             self.put_placing(one.object, one.placing.clone());
         }
         self.note_change(row);
+        nodes.into_iter().for_each(|node| self.wake(node));
         for (one, world) in rebound
             .into_iter()
             .filter(|one| one.place.is_some())

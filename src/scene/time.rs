@@ -1,6 +1,6 @@
 //! Steps, the past, and jumps that leave no streak.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashSet;
 
 use super::{Scene, checked};
@@ -30,8 +30,14 @@ impl Scene {
     pub fn tick(&mut self, seconds: f32) -> Result<()> {
         check_step(seconds)?;
         self.before_tick();
-        self.transforms.tick(&self.graph, seconds);
+        self.advance(seconds);
         Ok(())
+    }
+
+    /// The part of a tick that changes own values.
+    pub(crate) fn advance(&mut self, seconds: f32) {
+        self.transforms.tick(&self.graph, seconds);
+        self.advance_fades(seconds);
     }
 
     pub(crate) fn before_tick(&mut self) {
@@ -81,11 +87,21 @@ impl Scene {
     /// How fast the object has moved and turned in this step, so read it after the step's writes.
     /// It is zero in a pause. Fails if it overflows.
     pub fn velocity(&self, object: ObjectId) -> Result<Velocity> {
-        let past = Matrix::from(self.previous_world(object)?);
+        self.velocity_at(object, Vec3::ZERO)
+    }
+
+    /// As [`velocity`](Self::velocity), for a point in the object's own space, such as the centre of
+    /// mass of a sword that is thrown by its grip.
+    pub fn velocity_at(&self, object: ObjectId, point: Vec3) -> Result<Velocity> {
+        if !point.is_finite() {
+            return Err(Error::not_finite(object, "the point"));
+        }
+        let offset = Matrix::IDENTITY.shifted(point.into());
+        let past = &Matrix::from(self.previous_world(object)?) * &offset;
         let Some(seconds) = self.transforms.step().filter(|&seconds| seconds > 0.0) else {
             return Ok(Velocity::default());
         };
-        let present = self.transforms.world(&self.graph, self.row(object));
+        let present = &self.transforms.world(&self.graph, self.row(object)) * &offset;
         let velocity = Velocity {
             linear: ((present.translation() - past.translation()) / seconds).into(),
             angular: past.turn_to(&present) / seconds,
@@ -207,5 +223,5 @@ fn after_jump(other: &Local, [before, after]: [&Local; 2]) -> Local {
 }
 
 fn rigid(local: &Local) -> Matrix {
-    Matrix::from(&local.transform().with_scale(glam::Vec3::ONE))
+    Matrix::from(&local.transform().with_scale(Vec3::ONE))
 }

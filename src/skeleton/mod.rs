@@ -121,8 +121,11 @@ impl Skeleton {
     }
 
     /// As [`find`](Self::find), without the cost of an error.
-    pub(crate) fn named(&self, name: &str) -> Option<usize> {
-        self.0.names.only(name)
+    pub(crate) fn try_find(&self, bone: &BoneRef) -> Option<usize> {
+        match bone {
+            BoneRef::Index(index) => (*index < self.names().len()).then_some(*index),
+            BoneRef::Name(name) => self.0.names.only(name),
+        }
     }
 
     /// The bone and offset of a socket; `None` for a bone.
@@ -157,6 +160,20 @@ impl Skeleton {
     #[inline]
     pub(crate) fn rank(&self, index: usize) -> u32 {
         self.0.shape.branches[self.bone_of(index)].start
+    }
+
+    /// `top` and the bones below it, parents first.
+    #[inline]
+    pub(crate) fn branch(&self, top: usize) -> impl Iterator<Item = usize> {
+        let shape = &self.0.shape;
+        let ranks = &shape.branches[top];
+        let bones = &shape.by_rank[ranks.start as usize..ranks.end as usize];
+        bones.iter().map(|&bone| bone as usize)
+    }
+
+    /// A bone, and those above it in turn.
+    pub(crate) fn upward(&self, bone: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(bone), |&bone| self.parent(bone))
     }
 
     /// Visits `top` and the bones below it, parents first. It goes below a bone if `enter` says so.
@@ -195,6 +212,10 @@ impl Skeleton {
         whole.resized(self.0.size_factors[index])
     }
 
+    pub(crate) fn rest_rotation(&self, bone: usize) -> glam::Mat3A {
+        Matrix::from(&Transform::from_rotation(self.0.rest[bone].rotation)).axes()
+    }
+
     /// Where each bone rests relative to the object.
     pub(crate) fn rest_in_model_space(&self) -> &[Matrix] {
         &self.0.shape.rest_in_model_space
@@ -211,8 +232,7 @@ impl Skeleton {
 
     /// Where a bone rests relative to a bone above it, or to the object. Costs the bones between.
     pub(crate) fn rest_relative(&self, bone: usize, above: Option<usize>) -> Matrix {
-        let upward = std::iter::successors(Some(bone), |&bone| self.parent(bone));
-        let between = upward.take_while(|&bone| Some(bone) != above);
+        let between = self.upward(bone).take_while(|&bone| Some(bone) != above);
         between.fold(Matrix::IDENTITY, |below, bone| {
             &Matrix::from(&self.0.rest[bone]) * &below
         })

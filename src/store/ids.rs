@@ -2,7 +2,7 @@
 
 use slotmap::Key;
 
-use super::{Moves, Row, RowSet, SlotSet, bits, clone_by_field};
+use super::{Moves, Node, Row, RowSet, SlotSet, bits, clone_by_field};
 use crate::values::error::{Error, Result};
 use crate::values::id::{ObjectId, Slot};
 
@@ -26,6 +26,9 @@ pub(crate) struct Ids {
     holes: RowSet,
     spawns: u32,
     count: usize,
+    /// By [`Node`]. Those in `free_nodes` mean nothing.
+    node_rows: Vec<Row>,
+    free_nodes: Vec<Node>,
 }
 
 clone_by_field!(Ids {
@@ -37,7 +40,9 @@ clone_by_field!(Ids {
     created,
     holes,
     spawns,
-    count
+    count,
+    node_rows,
+    free_nodes
 });
 
 /// The check of an id brings its row into the cache.
@@ -61,7 +66,13 @@ impl Ids {
         self.count
     }
 
-    /// The length of the columns: objects and holes.
+    /// The number of rows that are not holes: objects and nodes.
+    #[inline]
+    pub fn in_use(&self) -> usize {
+        self.count + self.node_rows.len() - self.free_nodes.len()
+    }
+
+    /// The length of the columns: objects, nodes and holes.
     #[inline]
     pub fn rows(&self) -> usize {
         self.objects.len()
@@ -149,7 +160,7 @@ impl Ids {
         let Some(stored) = self.objects.get(first..first + ids.len()) else {
             return false;
         };
-        let is_other = |(id, stored): (&ObjectId, &ObjectId)| (id != stored) | id.is_null();
+        let is_other = |(id, stored): (&ObjectId, &ObjectId)| (id != stored) | Node::is_in(*id);
         // In blocks, since a test for leaving early would keep vectors from being used.
         let mut blocks = ids.chunks(256).zip(stored.chunks(256));
         blocks.all(|(ids, stored)| {
@@ -161,9 +172,13 @@ impl Ids {
 
     /// Adds the slots of the objects in `rows`, which are `count`, to `slots`.
     pub fn add_slots(&self, rows: &RowSet, count: usize, slots: &mut SlotSet, spare: &mut SlotSet) {
-        if count <= self.count / 2 {
-            slots.extend(rows.iter().map(|row| self.id(row).slot()));
-        } else if count == self.count {
+        if count <= self.in_use() / 2 {
+            let objects = rows
+                .iter()
+                .map(|row| self.id(row))
+                .filter(|&id| !Node::is_in(id));
+            slots.extend(objects.map(ObjectId::slot));
+        } else if count == self.in_use() {
             slots.add(&self.living);
         } else {
             spare.add(&self.living);
@@ -215,7 +230,7 @@ impl Ids {
         for (rank, row) in (0..).zip(rows) {
             self.created[row] = rank;
         }
-        self.spawns = self.count as u32;
+        self.spawns = self.in_use() as u32;
     }
 
     /// One near the end, where few binders will find their source after it. Any will do once most
@@ -225,9 +240,9 @@ impl Ids {
         /// The last eighth: what comes and goes in a game is about that share of its objects.
         const NEAR_THE_END: usize = 8;
         let rows = self.rows();
-        let from = match rows - self.count {
+        let from = match rows - self.in_use() {
             0 => return None,
-            holes if holes > self.count => 0,
+            holes if holes > self.in_use() => 0,
             _ => rows - rows.div_ceil(NEAR_THE_END),
         };
         self.holes.first_from(Row::at(from))
@@ -235,7 +250,10 @@ impl Ids {
 
     #[inline]
     fn settle(&mut self, id: ObjectId, row: Row, created: u32) {
-        self.cells[id.slot()].row = row;
+        match self.cells.get_mut(id.slot().index()) {
+            Some(cell) => cell.row = row,
+            None => self.node_rows[Node::of(id)] = row,
+        }
         self.objects[row] = id;
         self.created[row] = created;
         self.holes.remove(row);
@@ -258,6 +276,28 @@ impl Ids {
             self.free.insert(slot);
             self.first_free = self.first_free.min(slot.0);
         }
+    }
+
+    /// A new node, in a new last row.
+    pub fn insert_node(&mut self) -> (Node, Row) {
+        let node = self
+            .free_nodes
+            .pop()
+            .unwrap_or(Node::at(self.node_rows.len()));
+        let row = self.push_hole();
+        super::reach(&mut self.node_rows, node, || Row::NONE);
+        self.settle(node.id(), row, 0);
+        (node, row)
+    }
+
+    pub fn remove_node(&mut self, row: Row) {
+        let node = Node::of(self.vacate(row));
+        self.free_nodes.push(node);
+    }
+
+    #[inline]
+    pub fn node_row(&self, node: Node) -> Row {
+        self.node_rows[node]
     }
 
     /// Adds a last row.
@@ -299,7 +339,7 @@ impl Ids {
 
     pub fn check(&self) {
         assert_eq!(self.iter().count(), self.count);
-        assert_eq!(self.holes.count(), self.rows() - self.count);
+        assert_eq!(self.holes.count(), self.rows() - self.in_use());
         assert!(self.holes.iter().all(|row| self.id(row).is_null()));
         for (index, cell) in self.cells.iter().enumerate() {
             let slot = Slot::at(index);

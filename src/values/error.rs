@@ -36,16 +36,18 @@ pub enum Error {
     Singular(ObjectId),
 
     /// The edge would make an object depend on itself.
-    #[error("binding would close a cycle: {}", along(.path, .names, " on "))]
+    #[error("binding would close a cycle: {}", along(.path, .bones, .names, " on "))]
     Cycle {
         /// Each object would depend on the next. The first and the last are the one being bound.
         path: Vec<ObjectId>,
+        /// Empty, or for each step of the path the bone whose binder it goes through, if any.
+        bones: Box<[Option<String>]>,
         /// For the message.
         names: Names,
     },
 
     /// The sort group would be inside itself.
-    #[error("sort groups would close a circle: {}", along(.path, .names, " in "))]
+    #[error("sort groups would close a circle: {}", along(.path, &[], .names, " in "))]
     GroupCycle {
         /// Each object would be in the group of the next. The first and the last are the one being set.
         path: Vec<ObjectId>,
@@ -111,6 +113,16 @@ pub enum Error {
         names: Names,
     },
 
+    /// Two binders would claim one bone.
+    #[error("bone {bone:?} of object {object} is claimed by the binder on bone {holder:?}")]
+    BoneClaimed {
+        /// The object with the skeleton.
+        object: ObjectId,
+        /// The bone that both want.
+        bone: String,
+        /// The bone that the other binder is on.
+        holder: String,
+    },
     /// A slice has the wrong length.
     #[error("expected {expected} {what}{}, got {found}", of(.object))]
     WrongLength {
@@ -249,14 +261,17 @@ impl Error {
 
     #[cold]
     pub(crate) fn cycle(path: Vec<ObjectId>) -> Self {
-        let names = Names::default();
-        Self::Cycle { path, names }
+        Self::Cycle {
+            path,
+            bones: Box::default(),
+            names: Names::default(),
+        }
     }
 
     /// If it has room for names: the objects that its message shows.
     pub(crate) fn objects_and_names(&mut self) -> Option<(Vec<ObjectId>, &mut Names)> {
         Some(match self {
-            Self::Cycle { path, names } | Self::GroupCycle { path, names } => {
+            Self::Cycle { path, names, .. } | Self::GroupCycle { path, names } => {
                 (path.iter().copied().take(LISTED).collect(), names)
             }
             Self::NothingShared {
@@ -347,8 +362,12 @@ fn of_named(object: &Option<ObjectId>, names: &Names) -> String {
         .unwrap_or_default()
 }
 
-fn along(path: &[ObjectId], names: &Names, separator: &str) -> String {
-    list(path.iter().map(|&id| names.label(id)), separator)
+fn along(path: &[ObjectId], bones: &[Option<String>], names: &Names, separator: &str) -> String {
+    let step = |(index, &id): (usize, &ObjectId)| match bones.get(index) {
+        Some(Some(bone)) => format!("bone {bone:?} of {}", names.label(id)),
+        _ => names.label(id).to_string(),
+    };
+    list(path.iter().enumerate().map(step), separator)
 }
 
 /// The most items of a list that a message shows; the error's fields hold them all.

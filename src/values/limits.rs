@@ -6,3 +6,5 @@ pub(crate) const MAX_OBJECTS: usize = 1 << 24;
 pub(crate) const MAX_BONES: usize = 1 << 16;
 /// The most anchors of one binder.
 pub(crate) const MAX_ANCHORS: usize = 1 << 10;
+/// The most binders on the bones of one object. Each new one is checked against all the others.
+pub(crate) const MAX_BONE_BINDERS: usize = 1 << 8;

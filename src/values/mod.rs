@@ -5,6 +5,7 @@ pub(crate) mod attribute;
 pub(crate) mod binder;
 pub(crate) mod blend;
 pub(crate) mod bone;
+pub(crate) mod bone_binder;
 pub(crate) mod channels;
 pub(crate) mod drawable;
 pub(crate) mod error;

@@ -28,6 +28,7 @@ macro_rules! position {
             }
 
             #[inline]
+            #[allow(dead_code, reason = "not every position has a use for it")]
             pub fn some(self) -> Option<Self> {
                 (self != Self::NONE).then_some(self)
             }

@@ -17,6 +17,7 @@ fn a_cycle_of_any_kind_is_refused_with_its_path() -> Test {
         scene.bind(object, Binder::to(source), Place::Snap)?;
     }
     let cycle = Err(Error::Cycle {
+        bones: Box::default(),
         names: Names::default(),
         path: vec![a, c, b, a],
     });
@@ -34,6 +35,7 @@ fn a_cycle_of_any_kind_is_refused_with_its_path() -> Test {
     assert_eq!(
         scene.bind(a, Binder::to(a), Place::Snap),
         Err(Error::Cycle {
+            bones: Box::default(),
             names: Names::default(),
             path: vec![a, a]
         })

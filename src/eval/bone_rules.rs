@@ -1,0 +1,243 @@
+//! What a binder on a bone makes of that bone's own transform.
+//!
+//! Each works in the space of the bone's parent, so a rig's unit and a character's scale or mirror
+//! make no difference. Where that space is flat, the bone stays as it is posed.
+
+use glam::{Mat3A, Vec3A, Vec4};
+
+use super::aim::Sight;
+use super::anchors::Anchors;
+use super::place::rotation_in;
+use crate::graph::{BoneNode, Fade, ReachSolver, Role, Solver, SolverKind, Spot};
+use crate::math::matrix::Matrix;
+use crate::math::mix::part_of_turn;
+use crate::math::quaternion::Quaternion;
+use crate::math::reach::Limb;
+use crate::math::rotation::{orientation_or_guess, shortest_turn, unit};
+use crate::math::transform::Transform;
+use crate::skeleton::Pose;
+use crate::store::Row;
+use crate::values::aim::Up;
+
+/// What a reach does to its three bones: a turn of each in its parent's space. As quaternions, they
+/// fit where any other row has a matrix.
+#[derive(Clone, Copy)]
+pub(super) struct Turns(pub Matrix);
+
+impl Turns {
+    const NONE: Self = Self(Matrix([Vec4::W; 3]));
+
+    fn new(turns: [Mat3A; 3], weight: f32) -> Self {
+        Self(Matrix(
+            turns.map(|turn| part_of_turn(turn, weight).0.into()),
+        ))
+    }
+
+    #[inline]
+    pub fn turned(&self, index: usize, local: &Matrix) -> Matrix {
+        let turn = Mat3A::from(Quaternion(self.0.0[index].to_array()).rotation());
+        local.with_axes(turn * local.axes())
+    }
+}
+
+/// The object that a binder is on.
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    row: Row,
+    pose: &'a Pose,
+}
+
+impl Anchors<'_> {
+    /// What is stored in a node's row: the bone's transform relative to its parent, or [`Turns`].
+    #[inline(never)]
+    pub fn solve(&self, node: &BoneNode, fade: &Fade) -> Matrix {
+        let Some(solver) = &node.solver else {
+            return Matrix::IDENTITY;
+        };
+        let row = self.graph.ids.row(node.owner);
+        let owner = Owner {
+            row,
+            pose: self.pose(row),
+        };
+        let weight = self.moment.map_or(fade.weight(), |moment| {
+            moment.number(fade.past, fade.weight())
+        });
+        if let SolverKind::Reach(reach) = &solver.kind {
+            let turns = (weight > 0.0)
+                .then(|| self.reached(owner, solver, reach))
+                .flatten();
+            let turns = turns.map(|turns| Turns::new(turns, weight));
+            return turns
+                .filter(|turns| turns.0.is_finite())
+                .unwrap_or(Turns::NONE)
+                .0;
+        }
+        let posed = match solver.starts_at_rest {
+            true => self.turned_to(
+                owner,
+                solver.bone,
+                owner.pose.skeleton.rest_rotation(solver.bone),
+            ),
+            false => self.written_matrix(owner.pose, solver.bone),
+        };
+        let solved = (weight > 0.0)
+            .then(|| self.solved(owner, solver, &posed))
+            .flatten();
+        match solved.filter(Matrix::is_finite) {
+            Some(solved) if weight < 1.0 => posed.toward(&solved, weight),
+            solved => solved.unwrap_or(posed),
+        }
+    }
+
+    fn solved(&self, owner: Owner, solver: &Solver, posed: &Matrix) -> Option<Matrix> {
+        match &solver.kind {
+            SolverKind::Reach(_) => None,
+            SolverKind::Follow => {
+                let above = self.above(owner, solver);
+                let own = &above * posed;
+                let target = self.spot(solver.target);
+                let turn = self.rotation_at(solver.target, &target)
+                    * orientation_or_guess(own.axes()).transpose();
+                above.solve(&target.with_axes(turn * own.axes()))
+            }
+            SolverKind::Aim {
+                axis,
+                up,
+                limit,
+                axes,
+            } => {
+                // Its axes stand for those of the world, as seen from the parent.
+                let target = Matrix::IDENTITY.shifted(self.spot(solver.target).translation());
+                let target = self.above(owner, solver).solve(&target)?;
+                let up = match *up {
+                    Up::World(up) => Up::World(unit(target.axes() * Vec3A::from(up))?.into()),
+                    other => other,
+                };
+                let sight = Sight {
+                    axis: (*axis).into(),
+                    target: target.translation().into(),
+                    roll: up.into(),
+                };
+                let unaimed = axes.as_ref().map_or(*posed, |axes| posed * &axes[0]);
+                let aimed = sight
+                    .aimed_within_any(limit.as_ref(), unaimed, || unaimed.unflattened().axes());
+                Some(axes.as_ref().map_or(aimed, |axes| &aimed * &axes[1]))
+            }
+            SolverKind::Turn { axis, rests } => {
+                let [own_rest, their_rest] = **rests;
+                let turn = self.turn_from_rest(solver.target)?;
+                let rotation = match *axis {
+                    None => own_rest * their_rest.transpose() * turn * their_rest,
+                    Some(axis) => {
+                        let whole = own_rest.transpose() * turn * own_rest;
+                        let swing = shortest_turn(axis, whole * axis, Vec3A::ZERO)?;
+                        own_rest * swing.transpose() * whole
+                    }
+                };
+                Some(self.turned_to(owner, solver.bone, rotation))
+            }
+        }
+    }
+
+    /// The whole turn of each of a reach's three bones, in its parent's space.
+    fn reached(&self, owner: Owner, solver: &Solver, reach: &ReachSolver) -> Option<[Mat3A; 3]> {
+        let above = self.above(owner, solver);
+        let upper = self.written_matrix(owner.pose, reach.upper);
+        let above_lower = self.down_to(owner, &upper, reach.upper, reach.lower);
+        let lower = &above_lower * &self.written_matrix(owner.pose, reach.lower);
+        let above_end = self.down_to(owner, &lower, reach.lower, solver.bone);
+        let end = &above_end * &self.written_matrix(owner.pose, solver.bone);
+        let limb = Limb {
+            shoulder: upper.translation(),
+            elbow: lower.translation(),
+            hand: end.translation(),
+            usual_bend: unit(upper.axes() * reach.usual_bend)?,
+        };
+        let target = self.spot(solver.target);
+        let seen_from_above = |world: &Matrix| Some(above.solve(world)?.translation());
+        let pole = reach
+            .pole
+            .and_then(|pole| seen_from_above(&self.spot(pole)));
+        let [upper_turn, lower_turn] = limb.turns(seen_from_above(&target)?, pole)?;
+        let mut end_turn = Mat3A::IDENTITY;
+        if reach.takes_rotation {
+            let own = above.axes() * lower_turn * end.axes();
+            let in_world =
+                self.rotation_at(solver.target, &target) * orientation_or_guess(own).transpose();
+            end_turn = seen_from(&(above.axes() * lower_turn * above_end.axes()), in_world);
+        }
+        let bend = seen_from(&above_lower.axes(), upper_turn.transpose() * lower_turn);
+        Some([upper_turn, bend, end_turn])
+    }
+
+    /// `frame`, which is that of the bone `top`, times the bones between that and `bone`.
+    fn down_to(&self, owner: Owner, frame: &Matrix, top: usize, bone: usize) -> Matrix {
+        let between = owner
+            .pose
+            .skeleton
+            .upward(bone)
+            .skip(1)
+            .take_while(|&bone| bone != top);
+        let locals = between.map(|bone| self.overridden(owner.row, owner.pose, bone));
+        let product = locals.reduce(|below, above| &above * &below);
+        product.map_or(*frame, |product| frame * &product)
+    }
+
+    /// Where the parent of the binder's highest bone is.
+    fn above(&self, owner: Owner, solver: &Solver) -> Matrix {
+        self.at(owner.row, owner.pose.skeleton.parent(solver.top()))
+    }
+
+    fn spot(&self, spot: Spot) -> Matrix {
+        self.at(self.graph.ids.row(spot.object), spot.bone)
+    }
+
+    /// `place` is where the spot is.
+    fn rotation_at(&self, spot: Spot, place: &Matrix) -> Mat3A {
+        let row = self.graph.ids.row(spot.object);
+        rotation_in(place, || {
+            self.unflattened(row, |anchors| anchors.spot(spot))
+        })
+        .into()
+    }
+
+    /// The bone's own transform, with another rotation.
+    fn turned_to(&self, owner: Owner, bone: usize, rotation: Mat3A) -> Matrix {
+        let local = self.written_local(owner.pose, bone);
+        let scale = match self.is_unflattened {
+            true => Transform::from_affine(local.unflattened().into()).scale,
+            false => local.transform().scale,
+        };
+        local
+            .matrix
+            .with_axes(rotation * Mat3A::from_diagonal(scale))
+    }
+
+    /// How a bone has turned from its rest pose, in its parent's space.
+    fn turn_from_rest(&self, spot: Spot) -> Option<Mat3A> {
+        let (row, bone) = (self.graph.ids.row(spot.object), spot.bone?);
+        let pose = self.pose(row);
+        let written = self.written_local(pose, bone);
+        let is_claimed = self
+            .graph
+            .rig(row)
+            .is_some_and(|rig| matches!(rig.role(bone), Role::Claimed(_)));
+        if let Some(parts) = written.as_written().filter(|_| !is_claimed) {
+            let rotation = Matrix::from(&Transform::from_rotation(parts.rotation)).axes();
+            return Some(rotation * pose.skeleton.rest_rotation(bone).transpose());
+        }
+        let rest = Matrix::from(&pose.skeleton.rest_pose()[bone]);
+        let [now, rest] = [self.overridden(row, pose, bone), rest]
+            .map(|local| orientation_or_guess(local.axes()));
+        Some(now * rest.transpose())
+    }
+}
+
+/// The same turn, in the space that has these axes.
+fn seen_from(axes: &Mat3A, turn: Mat3A) -> Mat3A {
+    let mut frame = orientation_or_guess(*axes);
+    if frame.x_axis.dot(axes.x_axis) < 0.0 {
+        frame.x_axis = -frame.x_axis;
+    }
+    frame.transpose() * turn * frame
+}

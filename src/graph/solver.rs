@@ -1,0 +1,134 @@
+//! A binder on a bone, compiled for the skeletons that it concerns.
+
+use glam::{Mat3A, Vec3A};
+use smallvec::{SmallVec, smallvec};
+
+use crate::math::limit::Limit;
+use crate::math::matrix::Matrix;
+use crate::skeleton::Skeleton;
+use crate::values::aim::Up;
+use crate::values::id::ObjectId;
+
+/// An anchor, with its bone by index.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    pub object: ObjectId,
+    pub bone: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Solver {
+    /// The bone that the binder is on.
+    pub bone: usize,
+    /// Or for a roll or a rotation, its source.
+    pub target: Spot,
+    pub starts_at_rest: bool,
+    pub kind: SolverKind,
+}
+
+#[derive(Clone)]
+pub(crate) enum SolverKind {
+    Reach(ReachSolver),
+    Aim {
+        axis: Vec3A,
+        up: Up,
+        limit: Option<Limit>,
+        /// If it aims in the character's axes: from the bone's to those, and back.
+        axes: Option<Box<[Matrix; 2]>>,
+    },
+    Follow,
+    /// A roll has an axis. Both have the rest rotations of the bone and of its source.
+    Turn {
+        axis: Option<Vec3A>,
+        rests: Box<[Mat3A; 2]>,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct ReachSolver {
+    pub upper: usize,
+    pub lower: usize,
+    pub pole: Option<Spot>,
+    pub takes_rotation: bool,
+    /// In the upper bone's axes: where the elbow goes if the pose is straight.
+    pub usual_bend: Vec3A,
+}
+
+/// What is read of an object's bones.
+#[derive(Clone, Copy)]
+pub(super) enum Read {
+    /// Where this bone or socket is.
+    World(usize),
+    /// Only its own transform.
+    Local(usize),
+    All,
+}
+
+impl Solver {
+    /// The bones that it overrides, parents first.
+    pub fn bones_moved(&self) -> SmallVec<[usize; 3]> {
+        match &self.kind {
+            SolverKind::Reach(reach) if reach.takes_rotation => {
+                smallvec![reach.upper, reach.lower, self.bone]
+            }
+            SolverKind::Reach(reach) => smallvec![reach.upper, reach.lower],
+            _ => smallvec![self.bone],
+        }
+    }
+
+    /// The highest of those.
+    #[inline]
+    pub fn top(&self) -> usize {
+        match &self.kind {
+            SolverKind::Reach(reach) => reach.upper,
+            _ => self.bone,
+        }
+    }
+
+    /// A bone that it cannot share with `other`, of the same skeleton.
+    pub fn contested(&self, other: &Self) -> Option<usize> {
+        let claimed = |solver: &Self| solver.bones_moved().into_iter().chain([solver.bone]);
+        claimed(self).find(|&bone| claimed(other).any(|theirs| theirs == bone))
+    }
+
+    /// Whether it depends on where the bones above its own are.
+    pub(super) fn reads_above(&self) -> bool {
+        !matches!(self.kind, SolverKind::Turn { .. })
+    }
+
+    /// What it reads of the bones of its `owner`, who has this skeleton, and of those of others.
+    pub(super) fn reads(
+        &self,
+        owner: ObjectId,
+        skeleton: &Skeleton,
+    ) -> SmallVec<[(ObjectId, Read); 4]> {
+        let Spot { object, bone } = self.target;
+        if !self.reads_above() {
+            return bone
+                .map(|bone| (object, Read::Local(bone)))
+                .into_iter()
+                .collect();
+        }
+        let above = Spot {
+            object: owner,
+            bone: skeleton.parent(self.top()),
+        };
+        let mut spots: SmallVec<[Spot; 3]> = smallvec![self.target, above];
+        let mut reads = SmallVec::new();
+        if let SolverKind::Reach(reach) = &self.kind {
+            spots.extend(reach.pole);
+            let limb = skeleton
+                .upward(self.bone)
+                .skip(1)
+                .take_while(|&bone| bone != reach.upper);
+            let between = limb.filter(|&bone| bone != reach.lower);
+            reads.extend(between.map(|bone| (owner, Read::Local(bone))));
+        }
+        reads.extend(
+            spots
+                .iter()
+                .filter_map(|spot| Some((spot.object, Read::World(spot.bone?)))),
+        );
+        reads
+    }
+}

@@ -1,0 +1,170 @@
+//! From a binder on a bone, as the user wrote it, to its solver.
+
+use glam::{Vec3, Vec3A};
+
+use super::Scene;
+use super::aiming::{axis_and_limit, check_aim};
+use super::placing::check_time;
+use crate::graph::{BoneNode, ReachSolver, Solver, SolverKind, Spot};
+use crate::math::matrix::Matrix;
+use crate::math::reach::across;
+use crate::math::rotation::unit;
+use crate::skeleton::Skeleton;
+use crate::values::aim::Aim;
+use crate::values::bone::{Anchor, BoneRef};
+use crate::values::bone_binder::{BoneBinder, BoneRule, Reach};
+use crate::values::error::{Error, Result};
+use crate::values::id::ObjectId;
+
+/// All that can be checked without a scene.
+pub(crate) fn check_bone_binder(object: ObjectId, binder: &BoneBinder) -> Result<()> {
+    check_weight(object, binder.weight)?;
+    check_time(object, binder.easing_time, "the time to ease in")?;
+    match &binder.rule {
+        BoneRule::Aim(aim) => check_aim(object, aim),
+        BoneRule::Roll { axis, .. } if unit((*axis).into()).is_none() => Err(Error::Invalid {
+            object,
+            cause: "the axis of the roll has no length, or is not finite",
+        }),
+        BoneRule::Roll { source, .. } | BoneRule::Rotation { source } if source.bone.is_none() => {
+            Err(Error::Invalid {
+                object,
+                cause: "the source of a roll or a rotation must be a bone",
+            })
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn check_weight(object: ObjectId, weight: f32) -> Result<()> {
+    match (0.0..=1.0).contains(&weight) {
+        true => Ok(()),
+        false => Err(Error::Invalid {
+            object,
+            cause: "the weight of a binder on a bone must be from 0 to 1",
+        }),
+    }
+}
+
+impl Scene {
+    /// For the present skeletons. It looks at no other binder on a bone.
+    pub(super) fn solver_of(&self, node: &BoneNode) -> Result<Solver> {
+        let BoneNode { owner, binder, .. } = node;
+        let (skeleton, bone) = self.find_posable(*owner, &node.bone)?;
+        let (target, kind) = match &binder.rule {
+            BoneRule::Reach(reach) => (&reach.target, self.reach_solver(*owner, bone, reach)?),
+            BoneRule::Aim(aim) => (&aim.target, aim_solver(*owner, skeleton, bone, aim)?),
+            BoneRule::Follow(anchor) => (anchor, SolverKind::Follow),
+            BoneRule::Roll { source, axis } => (
+                source,
+                self.turn_solver(skeleton, bone, source, Some(*axis))?,
+            ),
+            BoneRule::Rotation { source } => {
+                (source, self.turn_solver(skeleton, bone, source, None)?)
+            }
+        };
+        Ok(Solver {
+            bone,
+            target: self.spot(target)?,
+            starts_at_rest: binder.starts_at_rest,
+            kind,
+        })
+    }
+
+    fn spot(&self, Anchor { object, bone }: &Anchor) -> Result<Spot> {
+        let found = bone
+            .as_ref()
+            .map(|bone| self.find_bone(*object, bone))
+            .transpose()?;
+        Ok(Spot {
+            object: *object,
+            bone: found.map(|(_, index)| index),
+        })
+    }
+
+    fn turn_solver(
+        &self,
+        own: &Skeleton,
+        bone: usize,
+        source: &Anchor,
+        axis: Option<Vec3>,
+    ) -> Result<SolverKind> {
+        let theirs = source.bone.as_ref().unwrap_or(&BoneRef::Index(usize::MAX));
+        let (skeleton, theirs) = self.find_posable(source.object, theirs)?;
+        Ok(SolverKind::Turn {
+            axis: axis.and_then(|axis| unit(axis.into())),
+            rests: [own.rest_rotation(bone), skeleton.rest_rotation(theirs)].into(),
+        })
+    }
+
+    fn reach_solver(&self, object: ObjectId, bone: usize, reach: &Reach) -> Result<SolverKind> {
+        let skeleton = &self.pose_of(object)?.skeleton;
+        let invalid = |cause| Error::Invalid { object, cause };
+        let (upper, lower) = match &reach.joints {
+            Some([upper, lower]) => (
+                self.find_posable(object, upper)?.1,
+                self.find_posable(object, lower)?.1,
+            ),
+            None => {
+                let lower = skeleton.parent(bone);
+                let joints = lower.and_then(|lower| Some((skeleton.parent(lower)?, lower)));
+                joints.ok_or(invalid("a reach needs two bones above its own"))?
+            }
+        };
+        let is_below = |bone, top| bone != top && skeleton.is_within(bone, top);
+        if !(is_below(bone, lower) && is_below(lower, upper)) {
+            return Err(invalid(
+                "the joints of a reach must be above its bone, the upper one first",
+            ));
+        }
+        Ok(SolverKind::Reach(ReachSolver {
+            upper,
+            lower,
+            pole: reach
+                .pole
+                .as_ref()
+                .map(|pole| self.spot(pole))
+                .transpose()?,
+            takes_rotation: reach.takes_rotation,
+            usual_bend: usual_bend(skeleton, [upper, lower, bone]),
+        }))
+    }
+}
+
+/// In the upper bone's axes: as the rest pose bends. If that is straight, a limb that hangs down bends
+/// to the front as a knee does, and any other to the back as an elbow does.
+fn usual_bend(skeleton: &Skeleton, [upper, lower, end]: [usize; 3]) -> Vec3A {
+    /// The sine below which a bend at rest is only an exporter's rounding.
+    const STRAIGHT: f32 = 1e-3;
+    /// The cosine to the vertical above which a limb is a leg. Arms in an A pose are near 0.7.
+    const UPRIGHT: f32 = 0.9;
+    let direction = |bone| unit(skeleton.rest_relative(bone, Some(upper)).translation());
+    let Some(line) = direction(end) else {
+        return Vec3A::X;
+    };
+    let as_at_rest = direction(lower).map(|elbow| across(elbow, line));
+    let to_model = skeleton.rest_in_model_space()[upper].unflattened();
+    let is_leg = unit(to_model.axes() * line).is_some_and(|line| line.y < -UPRIGHT);
+    let front = Vec3A::from(skeleton.front()) * if is_leg { 1.0 } else { -1.0 };
+    let guess = to_model
+        .inverse()
+        .and_then(|from_model| unit(from_model.axes() * front));
+    let bends = as_at_rest
+        .into_iter()
+        .chain(guess.map(|guess| across(guess, line)));
+    let clear = bends.filter(|bend| bend.length() > STRAIGHT).find_map(unit);
+    clear.unwrap_or_else(|| line.any_orthonormal_vector())
+}
+
+fn aim_solver(object: ObjectId, skeleton: &Skeleton, bone: usize, aim: &Aim) -> Result<SolverKind> {
+    let (axis, limit) = axis_and_limit(object, aim, skeleton.front())?;
+    let at_rest = skeleton.at_true_size(bone, &skeleton.rest_in_model_space()[bone].unflattened());
+    let at_rest = Matrix::IDENTITY.with_axes(at_rest.axes());
+    let axes = at_rest.inverse().filter(|_| aim.axis.is_none());
+    Ok(SolverKind::Aim {
+        axis,
+        up: aim.up,
+        limit,
+        axes: axes.map(|to_character| [to_character, at_rest].into()),
+    })
+}
