@@ -157,6 +157,11 @@ impl Pose {
     /// Sets one bone relative to its parent.
     #[inline]
     pub fn set_bone(&mut self, bone: usize, local: Local) {
+        // In between, every bone of a pose that was written hangs on its parent, which rounds those in
+        // model space anew. So what stands on them moves in this step too.
+        if !self.own.in_model_space.is_empty() && self.past.is_some() && self.past().is_none() {
+            self.mark_all();
+        }
         if let Some(past) = &mut self.past {
             past.note_bone(&self.own, bone);
         }
