@@ -242,6 +242,7 @@ impl Transforms {
         past.written.add(&past.jumped);
         std::mem::swap(&mut past.locals, &mut self.locals);
         std::mem::swap(&mut past.behind, &mut past.written);
+        crate::work::count(past.posed.count());
         for row in past.posed.iter() {
             self.poses.of_owner(row).tick();
         }
