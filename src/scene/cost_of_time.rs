@@ -77,6 +77,8 @@ fn a_scene_that_has_come_to_rest_costs_nothing() {
         .unwrap();
     scene.update();
     scene.tick(0.1).unwrap();
+    // What a step wrote is copied one step later, unless it is written again.
+    scene.tick(0.1).unwrap();
     let cost = steps(|| {
         scene.update();
         scene.between(0.5).unwrap();
