@@ -11,6 +11,7 @@ use super::follow::{axes_taken, position_of, scale_of, takes_rotation};
 use super::grip::Grip;
 use crate::graph::{FullBinder, Operation, Placing};
 use crate::math::geometry::{Affine, Axes};
+use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::math::rotation::{orientation, orientation_or_guess, regular_axes};
 use crate::math::simd::{Wide, if_regular};
@@ -40,10 +41,16 @@ impl Anchors<'_> {
     /// Where its binder puts an object.
     #[inline(always)]
     pub fn place_without_lag(&self, row: Row) -> Placed {
-        if self.graph.operation(row).is_general()
-            && let Some(full) = self.graph.full_binder(row)
-        {
-            return self.of_binder(full).place_in_full(row, full);
+        if self.graph.operation(row).is_general() {
+            if let Some(full) = self.graph.full_binder(row) {
+                return self.of_binder(full).place_in_full(row, full);
+            }
+            if let Some((node, fade)) = self.graph.node_and_fade(row) {
+                return Placed {
+                    world: self.solve(node, fade),
+                    has_failed: false,
+                };
+            }
         }
         Placed {
             world: self.place_short(None, row),
@@ -105,6 +112,12 @@ impl Anchors<'_> {
         }
     }
 
+    /// Where its `local` puts an object's grip, or without one the object, before it aims or lags.
+    pub fn at_rest(&self, row: Row, full: &FullBinder) -> Local {
+        let place = |anchors: &Anchors| anchors.unaimed(row, full, None).world;
+        Local::computed(place(self), || self.unflattened(row, place))
+    }
+
     #[inline(always)]
     fn aimed(&self, row: Row, full: &FullBinder, aim: &Aim, unaimed: Matrix) -> Matrix {
         let sight = Sight {
@@ -117,10 +130,7 @@ impl Anchors<'_> {
             anchors.unaimed(row, full, grip.as_ref()).world.axes()
         };
         let unflattened = || self.unflattened(row, axes);
-        let aimed = match &full.aim_limit {
-            None => sight.aimed(unaimed, unflattened),
-            Some(limit) => sight.aimed_within(limit, unaimed, unflattened),
-        };
+        let aimed = sight.aimed_within_any(full.aim_limit.as_ref(), unaimed, unflattened);
         match self.easing(row) {
             None => aimed,
             Some((_, share)) => unaimed.toward(&aimed, share),

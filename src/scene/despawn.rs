@@ -49,9 +49,10 @@ struct Release {
     placing: Placing,
     /// `None` if its `local` and its easing go on as they are.
     local: Option<Local>,
-    /// If it goes on easing in, from `local`.
-    easing: Option<Easing>,
-    past: Option<Local>,
+    /// If it goes on easing in, from `local`. Boxed, since that is large and rare.
+    easing: Option<Box<Easing>>,
+    /// Boxed, since only a scene that ticks has one.
+    past: Option<Box<Local>>,
 }
 
 /// # Despawning
@@ -99,6 +100,9 @@ impl Scene {
     fn let_go(&mut self, outcome: &mut Despawned) {
         let gone = self.find_consequences(outcome);
         self.release_from(&gone, &outcome.released);
+        if self.graph.has_nodes() {
+            self.end_nodes_on(&outcome.removed);
+        }
     }
 
     /// For objects that are about to be erased: cuts the edges to their dependents, but for those
@@ -116,6 +120,7 @@ impl Scene {
             .flat_map(|&id| self.graph.dependents(self.row(id)));
         let dependents = dependents
             .filter(|&row| listed.insert(row))
+            .filter(|&row| self.graph.node(row).is_none())
             .map(|row| self.graph.ids.id(row));
         let released: Vec<_> = dependents.filter(|&id| !is_spared(id)).collect();
         let orphans = released
@@ -124,6 +129,7 @@ impl Scene {
             .filter(|&id| self.goes_with(self.row(id), &gone));
         let orphans = orphans.collect();
         self.release_from(&gone, &released);
+        self.end_nodes_on(objects);
         orphans
     }
 
@@ -133,7 +139,9 @@ impl Scene {
         let mut bequests = Vec::new();
         for &id in released {
             let row = self.row(id);
-            places.extend(self.place_without(id, gone).map(|place| (row, place)));
+            if let Some(release) = self.place_without(id, gone) {
+                places.push((row, release));
+            }
             if !self.graph.channel_binders(row).is_empty() {
                 self.flags.refresh(&self.graph, row, &mut self.next.changed);
                 self.attributes
@@ -162,7 +170,7 @@ impl Scene {
         let mut cursor = 0;
         while let Some(source) = removed.get(cursor).map(|&id| self.row(id)) {
             for row in self.graph.dependents(source) {
-                let id = self.graph.ids.id(row);
+                let id = self.graph.object_of(row);
                 if !self.goes_with(row, &gone) {
                     released.push(id);
                 } else if gone.insert(row) {
@@ -171,7 +179,7 @@ impl Scene {
             }
             cursor += 1;
         }
-        if removed.len() > 1 {
+        if removed.len() > 1 || self.graph.has_nodes() {
             let mut listed = gone.clone();
             released.retain(|&id| listed.insert(self.row(id)));
         }
@@ -212,10 +220,10 @@ impl Scene {
             self.transforms.mark(row);
         }
         self.transforms.forget_past_weights(row);
-        self.transforms.set_past_local(row, past);
+        self.transforms.set_past_local(row, past.map(|past| *past));
         self.replace_placing(self.graph.ids.id(row), row, placing);
         if let Some(easing) = easing {
-            self.transforms.set_easing(row, easing);
+            self.transforms.set_easing(row, *easing);
         }
     }
 
@@ -228,24 +236,20 @@ impl Scene {
         let goes = |id: ObjectId| gone.contains(&self.row(id));
         let old = self.graph.full_binder(row);
         let had_aim = old.is_some_and(|old| old.binder.aim.is_some());
-        let mut release =
-            match old.and_then(|old| self.binder_without(&old.binder, &old.stand_ins, goes)) {
-                Some(rest) => self.release_to(object, &rest, had_aim),
-                None => {
-                    let world =
-                        Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
-                    Release {
-                        placing: Placing::NONE,
-                        local: world.or(Some(self.transforms.local(row))),
-                        easing: None,
-                        past: None,
-                    }
-                }
-            };
-        release.past = self
-            .transforms
-            .past_under(&self.graph, row, &release.placing);
-        Some(release)
+        let rest = old.and_then(|old| self.binder_without(&old.binder, &old.stand_ins, goes));
+        if let Some(rest) = rest {
+            return Some(self.release_to(object, &rest, had_aim));
+        }
+        let world = Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
+        Some(Release {
+            placing: Placing::NONE,
+            local: world.or_else(|| Some(self.transforms.local(row))),
+            easing: None,
+            past: self
+                .transforms
+                .past_under(&self.graph, row, &Placing::NONE)
+                .map(Box::new),
+        })
     }
 
     /// For an object that keeps `rest` of its binder. Its lag goes on, and its easing starts anew
@@ -257,21 +261,31 @@ impl Scene {
         let keeps_local = matches!(rest.base, Base::Blend(_)) && had_aim == rest.aim.is_some();
         let place = (!keeps_local).then(|| self.transforms.refreshed_place(&self.graph, row));
         let local = place.and_then(|place| self.local_under(object, &placing, &place).ok());
-        let easing = local
-            .zip(self.transforms.easing(row))
-            .and_then(|(start, old)| {
-                let goal = if placing.is_in_world() {
-                    start
-                } else {
-                    old.goal
-                };
-                Some(Easing::new(start, goal, old.remaining()?))
-            });
+        // A limit is measured from where the object is before it aims, so that is what stays.
+        let is_limited = rest.aim.as_ref().is_some_and(|aim| aim.limit.is_some());
+        let (graph, transforms) = (&self.graph, &self.transforms);
+        let settled = match is_limited {
+            true => local.and_then(|_| transforms.rest_under(graph, row, &placing)),
+            false => local,
+        };
+        let easing = local.zip(transforms.easing(row)).and_then(|(start, old)| {
+            let goal = settled.filter(|_| placing.is_in_world());
+            Some(Easing::new(
+                start,
+                goal.unwrap_or(old.goal),
+                old.remaining()?,
+            ))
+        });
+        let keeps_rest = rest.aim.is_some() && (keeps_local || is_limited && easing.is_none());
+        let past = match keeps_rest {
+            true => transforms.past_rest_under(graph, row, &placing),
+            false => transforms.past_under(graph, row, &placing),
+        };
         Release {
             placing,
-            local,
-            easing,
-            past: None,
+            local: settled,
+            easing: easing.map(Box::new),
+            past: past.map(Box::new),
         }
     }
 

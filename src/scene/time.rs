@@ -1,6 +1,7 @@
 //! Steps, the past, and jumps that leave no streak.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
+use rustc_hash::FxHashSet;
 
 use super::{Scene, checked};
 use crate::eval::When;
@@ -29,8 +30,14 @@ impl Scene {
     pub fn tick(&mut self, seconds: f32) -> Result<()> {
         check_step(seconds)?;
         self.before_tick();
-        self.transforms.tick(&self.graph, seconds);
+        self.advance(seconds);
         Ok(())
+    }
+
+    /// The part of a tick that changes own values.
+    pub(crate) fn advance(&mut self, seconds: f32) {
+        self.transforms.tick(&self.graph, seconds);
+        self.advance_fades(seconds);
     }
 
     pub(crate) fn before_tick(&mut self) {
@@ -80,11 +87,21 @@ impl Scene {
     /// How fast the object has moved and turned in this step, so read it after the step's writes.
     /// It is zero in a pause. Fails if it overflows.
     pub fn velocity(&self, object: ObjectId) -> Result<Velocity> {
-        let past = Matrix::from(self.previous_world(object)?);
+        self.velocity_at(object, Vec3::ZERO)
+    }
+
+    /// As [`velocity`](Self::velocity), for a point in the object's own space, such as the centre of
+    /// mass of a sword that is thrown by its grip.
+    pub fn velocity_at(&self, object: ObjectId, point: Vec3) -> Result<Velocity> {
+        if !point.is_finite() {
+            return Err(Error::not_finite(object, "the point"));
+        }
+        let offset = Matrix::IDENTITY.shifted(point.into());
+        let past = &Matrix::from(self.previous_world(object)?) * &offset;
         let Some(seconds) = self.transforms.step().filter(|&seconds| seconds > 0.0) else {
             return Ok(Velocity::default());
         };
-        let present = self.transforms.world(&self.graph, self.row(object));
+        let present = &self.transforms.world(&self.graph, self.row(object)) * &offset;
         let velocity = Velocity {
             linear: ((present.translation() - past.translation()) / seconds).into(),
             angular: past.turn_to(&present) / seconds,
@@ -102,11 +119,11 @@ impl Scene {
         let row = self.graph.ids.find(object)?;
         let world = checked(object, world.into())?;
         let local = self.local_under(object, &self.graph.placing(row), &world)?;
-        self.come_to_rest(object);
-        let before = self.transforms.local(row);
-        let past = self.transforms.past_local(row);
-        let past = past.map(|past| after_jump(&past, [&before, &local]));
         self.jump(row, |scene| {
+            scene.come_to_rest(object);
+            let before = scene.transforms.local(row);
+            let past = scene.transforms.past_local(row);
+            let past = past.map(|past| after_jump(&past, [&before, &local]));
             scene.transforms.set_local(row, local);
             scene.transforms.set_past_local(row, past);
         });
@@ -141,8 +158,11 @@ impl Scene {
         for (row, before) in trailing.into_iter().zip(frames) {
             if let Some(from) = self.transforms.trail(row) {
                 let after = self.refreshed_frame(row);
-                let from = after_jump(&from.into(), [&before, &after]);
-                self.transforms.set_trail(row, Some(from.matrix));
+                // It would grow from a scale of zero or shrink to one, which is no distance to keep.
+                let keeps_distance = before.matrix.is_flat() == after.matrix.is_flat();
+                let from =
+                    keeps_distance.then(|| after_jump(&from.into(), [&before, &after]).matrix);
+                self.transforms.set_trail(row, from);
             }
         }
     }
@@ -157,8 +177,12 @@ impl Scene {
         let below = self.graph.reach_down(vec![top], |source, row| {
             sources(row).any(|other| other == source)
         });
-        let trailing = below.into_iter().filter(has_trail);
-        sources_first(trailing, sources).filter(has_trail).collect()
+        let trailing: Vec<_> = below.iter().copied().filter(has_trail).collect();
+        let below: FxHashSet<_> = below.into_iter().collect();
+        let sources_below = |row| sources(row).filter(|source| below.contains(source));
+        sources_first(trailing, sources_below)
+            .filter(has_trail)
+            .collect()
     }
 
     fn refreshed_frame(&mut self, row: Row) -> Local {
@@ -199,5 +223,5 @@ fn after_jump(other: &Local, [before, after]: [&Local; 2]) -> Local {
 }
 
 fn rigid(local: &Local) -> Matrix {
-    Matrix::from(&local.transform().with_scale(glam::Vec3::ONE))
+    Matrix::from(&local.transform().with_scale(Vec3::ONE))
 }
