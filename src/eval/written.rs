@@ -25,6 +25,11 @@ impl Transforms {
 
     /// Goes back to before the first tick. Costs the scene.
     pub fn stop(&mut self, graph: &Graph) {
+        if self.step().is_none() {
+            return;
+        }
+        // The past's column may hold present values.
+        self.note_writes();
         for row in graph.ids.occupied() {
             self.set_trail(row, None);
             self.mark(row);

@@ -26,7 +26,7 @@ impl Plan {
     pub fn write_to_copy(mut self, scene: &mut Scene) {
         match self.clock {
             Clock::Same => {}
-            Clock::Tick(seconds) => scene.transforms.tick(&scene.graph, seconds),
+            Clock::Tick(seconds) => scene.advance(seconds),
             Clock::Stop => scene.transforms.stop(&scene.graph),
         }
         let orphans = self.cut_and_despawn(scene);

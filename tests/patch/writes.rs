@@ -9,7 +9,6 @@ use crate::common::calls::{Call, Dice, Outcome, SKELETONS};
 pub enum Write {
     Call(Call),
     SetName(ObjectId, &'static str),
-    Tick(f32),
 }
 
 impl Write {
@@ -26,7 +25,7 @@ impl Write {
             |binder: Binder| Self::Call(Call::Bind(object, binder.when_ready(), 0, place));
         match rng.u32(..40) {
             0 => Self::SetName(object, pick(rng, &["", "hat", "a \"b\"\n"])),
-            1 | 2 => Self::Tick(pick(rng, &[0.0, 0.02, 0.1, 0.1])),
+            1 | 2 => Self::Call(Call::Tick(pick(rng, &[0.0, 0.02, 0.1, 0.1]))),
             3 | 4 => waiting(Binder::to(source).bone(bone)),
             5 => waiting(Binder::to(source).share_pose()),
             6 => waiting(Binder::to(source).by(bone)),
@@ -44,7 +43,7 @@ impl Write {
     }
 
     pub fn is_tick(&self) -> bool {
-        matches!(self, Self::Tick(_))
+        matches!(self, Self::Call(Call::Tick(_)))
     }
 
     /// Returns the object that it has spawned. A call may fail, as it may in a game.
@@ -52,7 +51,6 @@ impl Write {
         let outcome = match self {
             Self::Call(call) => call.apply(scene),
             Self::SetName(id, name) => scene.set_name(id, name).map(|()| Outcome::Done),
-            Self::Tick(seconds) => scene.tick(seconds).map(|()| Outcome::Done),
         };
         match outcome {
             Ok(Outcome::Spawned(id)) => Some(id),
