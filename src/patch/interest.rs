@@ -11,7 +11,8 @@ use super::holders::Holders;
 use super::{Journal, Patch, new_stream};
 use crate::save::describe;
 use crate::save::spelling::Id;
-use crate::scene::{Mark, Scene, Step};
+use crate::scene::{Mark, Scene};
+use crate::store::Row;
 use crate::values::id::ObjectId;
 
 /// What one client has been sent. Keep one for each, to narrow a [`Journal`]'s patches for it.
@@ -65,10 +66,8 @@ impl Interest {
         visible: impl IntoIterator<Item = ObjectId>,
     ) -> Patch {
         let scene = &journal.copy;
-        let visible: FxHashSet<_> = visible
-            .into_iter()
-            .filter(|&id| scene.contains(id))
-            .collect();
+        let mut visible: FxHashSet<_> = visible.into_iter().collect();
+        visible.retain(|&id| scene.contains(id));
         let step = patch.0.step;
         let follows = self.seen == Some(step.start()) && step.end() == journal.mark;
         let mut diff = match patch.0.forward.as_ref().filter(|_| follows) {
@@ -82,17 +81,9 @@ impl Interest {
         self.holders.follow(scene, &diff);
         self.known = visible;
         self.seen = Some(journal.mark);
-        let Mark { stream, state } = self.mark;
-        self.mark.state += 1;
-        Patch::new(
-            Step {
-                stream,
-                from: state,
-                to: state + 1,
-            },
-            diff,
-            None,
-        )
+        let step = self.mark.next_step();
+        self.mark = step.end();
+        Patch::new(step, diff, None)
     }
 
     /// `scene` is as `diff` leaves it.
@@ -109,29 +100,28 @@ impl Interest {
             changes.insert(id, describer.whole_object(id, Basis::Blank));
         }
         // What is bound to those, or in their groups, has to be told again.
-        let sources = entering
-            .iter()
-            .chain(&leaving)
-            .filter_map(|&id| scene.graph.ids.find(id).ok());
+        let both = entering.iter().chain(&leaving);
+        let sources: Vec<_> = both
+            .filter_map(|&id| scene.graph.ids.find(id).ok())
+            .collect();
         let id_of = |row| scene.graph.ids.id(row);
         let dependents = sources
-            .clone()
-            .flat_map(|source| scene.graph.dependents(source));
+            .iter()
+            .flat_map(|&source| scene.graph.dependents(source));
         for id in sorted(dependents.map(id_of).filter(stays)) {
-            let fields = fields_of(&mut changes, id);
-            fields.retain(|field| {
-                !matches!(field, Field::Edges(_) | Field::Easing(_) | Field::Past(_))
-            });
-            fields.push(describer.edges(scene.row(id)));
-            add_time_fields(scene, scene.row(id), fields);
+            tell_edges(
+                scene,
+                scene.row(id),
+                fields_of(&mut changes, id),
+                &mut describer,
+            );
         }
-        for id in sources
-            .flat_map(|leader| scene.groups.dependents(leader))
-            .map(id_of)
-            .filter(stays)
-        {
-            fields_of(&mut changes, id)
-                .push(Field::Drawable(describe::drawable(scene, scene.row(id))));
+        let members = sources
+            .iter()
+            .flat_map(|&leader| scene.groups.dependents(leader));
+        for id in members.map(id_of).filter(stays) {
+            let drawable = describe::drawable(scene, scene.row(id));
+            fields_of(&mut changes, id).push(Field::Drawable(drawable));
         }
         let part = Diff {
             overlaps: diff.overlaps,
@@ -161,19 +151,26 @@ fn fields_of(changes: &mut BTreeMap<ObjectId, Change>, id: ObjectId) -> &mut Vec
     &mut changes.entry(id).or_insert_with(blank).fields
 }
 
+/// With the easing and the past, which the client has dropped if the object was waiting there.
+fn tell_edges(scene: &Scene, row: Row, fields: &mut Vec<Field>, describer: &mut Describer) {
+    fields.retain(|field| !matches!(field, Field::Edges(_) | Field::Easing(_) | Field::Past(_)));
+    fields.push(describer.edges(row));
+    add_time_fields(scene, row, fields);
+}
+
 /// The same change, with the numbers that `describer` gives to skeletons and skins.
 fn renumbered(scene: &Scene, change: &Change, describer: &mut Describer) -> Change {
     let row = scene.row(change.id.0);
-    let fields = change.fields.iter().map(|field| match field {
-        Field::Edges(_) => describer.edges(row),
+    let renumber = |field: &Field| match field {
         Field::Skeleton(_) => describer.skeleton(row),
         Field::Skin(_) => describer.skin(row),
         other => other.clone(),
-    });
-    Change {
-        fields: fields.collect(),
-        ..*change
+    };
+    let mut fields: Vec<_> = change.fields.iter().map(renumber).collect();
+    if fields.iter().any(|field| matches!(field, Field::Edges(_))) {
+        tell_edges(scene, row, &mut fields, describer);
     }
+    Change { fields, ..*change }
 }
 
 impl Default for Interest {

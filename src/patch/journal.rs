@@ -80,12 +80,7 @@ impl Journal {
     /// After a rollback, or given another scene, it compares every object. The patch still leads
     /// from the last commit to this scene.
     pub fn commit(&mut self, scene: &mut Scene) -> Patch {
-        let Mark { stream, state } = self.mark;
-        let step = Step {
-            stream,
-            from: state,
-            to: state + 1,
-        };
+        let step = self.mark.next_step();
         let mut writes = std::mem::take(&mut self.writes);
         scene.take_writes(&self.shown, step, &mut writes);
         let (forward, backward) = self.catch_up(scene, &mut writes);

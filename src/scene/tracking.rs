@@ -21,6 +21,17 @@ pub(crate) struct Mark {
     pub state: u64,
 }
 
+impl Mark {
+    /// The step to the next state of its stream.
+    pub fn next_step(self) -> Step {
+        Step {
+            stream: self.stream,
+            from: self.state,
+            to: self.state + 1,
+        }
+    }
+}
+
 /// From which state of its stream a patch leads to which.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -46,6 +46,26 @@ fn a_passenger_waits_unseen_for_the_bus() -> Test {
 }
 
 #[test]
+fn an_object_eases_on_when_it_stops_waiting_for_a_lender() -> Test {
+    let mut server = Scene::new();
+    let [hero, hat, team] = spawn(&mut server);
+    server.bind(
+        hat,
+        Binder::to(hero).over(1.0),
+        Place::At(at(0.0, 2.0, 0.0)),
+    )?;
+    server.bind_channels(hat, team, Flags::CAST_SHADOW)?;
+    let (mut link, mut interest) = (Link::apart(server), Interest::new());
+    for _ in 0..2 {
+        let patch = link.commit();
+        link.send(&interest.narrow(&link.journal, &patch, [hero, hat]))?;
+        link.server.unbind_channels(hat, Flags::CAST_SHADOW)?;
+    }
+    assert_at(&link.client, link.copy(hat), [0.0, 0.0, 0.0]);
+    Ok(())
+}
+
+#[test]
 fn two_crates_swap_in_one_patch_in_either_order() -> Test {
     for is_reversed in [false, true] {
         let mut server = Scene::new();
