@@ -58,17 +58,25 @@ impl<'a> Side<'a> {
         parts
     }
 
+    /// As [`other_parts`](Self::other_parts), for an object that was only moved.
+    pub fn other_local(self, other: Self) -> Parts {
+        let local = |Self { scene, row }| scene.transforms.local(row);
+        match local(self).same_bits(&local(other)) {
+            true => Parts::empty(),
+            false => Parts::LOCAL,
+        }
+    }
+
     /// The parts in which it differs from `other`.
     pub fn other_parts(self, other: Self) -> Parts {
         let created = |Self { scene, row }| scene.graph.ids.created(row);
-        let local = |Self { scene, row }| scene.transforms.local(row);
         let flags = |Self { scene, row }| scene.flags.own(row);
         let drawable = |Self { scene, row }| scene.drawables.get(row);
         let skin = |Self { scene, row }| scene.skins.get(row);
         let name = |Self { scene, row }| scene.names.get(row);
-        let mut parts = Parts::empty();
+        let mut parts = self.other_local(other);
         parts.set(Parts::CREATED, created(self) != created(other));
-        parts.set(Parts::LOCAL, !local(self).same_bits(&local(other)));
+
         parts.set(Parts::FLAGS, flags(self) != flags(other));
         parts.set(Parts::EDGES, !self.has_edges_of(other));
         parts.set(Parts::SKELETON, !self.has_skeleton_of(other));

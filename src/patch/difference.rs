@@ -6,6 +6,7 @@ use super::compare::{Parts, Side};
 use super::describe::{Basis, Describer, Known, add_time_fields};
 use super::format::{Change, Clock, Diff, Field};
 use super::holders::Holders;
+use super::preload::preload;
 use crate::eval::Epoch;
 use crate::graph::Flow;
 use crate::save::spelling::Id;
@@ -47,6 +48,9 @@ impl<'a> Difference<'a> {
     pub fn describe(&self) -> (Diff, Diff) {
         let mut forward = self.begin(self.earlier, self.later);
         let mut backward = self.begin(self.later, self.earlier);
+        for scene in [self.earlier, self.later] {
+            preload(scene, self.writes.slots.iter());
+        }
         let reboned = self.reboned();
         for slot in self.writes.slots.iter() {
             self.compare(slot, &reboned, &mut forward, &mut backward);
@@ -96,7 +100,7 @@ impl<'a> Difference<'a> {
             let sides = Side::of(self.earlier, id).zip(Side::of(self.later, id));
             sides.is_some_and(|(old, new)| !new.has_skeleton_of(old))
         };
-        let slots = self.writes.slots.iter();
+        let slots = self.writes.changed.iter();
         let objects = slots.filter_map(|slot| self.later.graph.ids.occupant(slot));
         objects.filter(is_reboned).collect()
     }
@@ -144,7 +148,10 @@ impl<'a> Difference<'a> {
             row: scene.row(id),
         };
         let (earlier, later) = (side(self.earlier), side(self.later));
-        let mut parts = later.other_parts(earlier);
+        let mut parts = match self.writes.changed.contains(id.slot()) {
+            true => later.other_parts(earlier),
+            false => later.other_local(earlier),
+        };
         // Bones go by index, so equal binders on another skeleton are not the same.
         if !reboned.is_empty() && is_bound_with(later, reboned) {
             parts |= Parts::EDGES;

@@ -85,7 +85,9 @@ impl Journal {
         scene.take_writes(&self.shown, step, &mut writes);
         let (forward, backward) = self.catch_up(scene, &mut writes);
         writes.slots.clear();
+        writes.changed.clear();
         self.writes.slots = writes.slots;
+        self.writes.changed = writes.changed;
         self.mark = step.end();
         self.epoch = Epoch::begin();
         Patch::new(step, forward, Some(backward))
@@ -137,6 +139,7 @@ impl Journal {
         if writes.is_rolled_back {
             let slots = scene.graph.ids.slots().max(self.copy.graph.ids.slots());
             writes.slots.insert_range(Slot(0), slots);
+            writes.changed.insert_range(Slot(0), slots);
             writes.has_ticked = true;
         }
         if writes.has_ticked {

@@ -14,6 +14,7 @@ mod interest;
 mod journal;
 mod omit;
 mod plan;
+mod preload;
 mod replica;
 mod unpack;
 mod write;
@@ -32,6 +33,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use self::describe::Describer;
 use self::format::{Clock, Diff, Kind, Wire};
 use self::plan::Plan;
+use self::preload::preload;
 use crate::save::spelling::Id;
 use crate::save::version::{self, Version};
 use crate::scene::{Scene, Step};
@@ -133,6 +135,7 @@ impl Scene {
     pub fn apply(&mut self, patch: &Patch) -> Result<()> {
         let (step, diff) = (patch.0.step, patch.forward()?);
         self.tracking.check_order(step)?;
+        preload(self, diff.changes.iter().map(|change| change.id.0.slot()));
         Plan::new(self, diff, None)?.write(self);
         if let Kind::Whole(marks) = &diff.kind {
             for &mark in marks {

@@ -1,7 +1,9 @@
 //! Checking a patch against the scene as it will be, before anything changes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::cycles::refuse_cycles;
 use super::format::{Asset, Clock, Diff, FREE_BONES, Field, Kind};
@@ -209,8 +211,8 @@ impl Plan {
                 "id {id} belongs to a larger scene: apply this patch through a `Replica`"
             )));
         }
-        let freed: HashSet<_> = self.gone.iter().map(|(id, _)| id.slot()).collect();
-        let mut taken = HashSet::new();
+        let freed: FxHashSet<_> = self.gone.iter().map(|(id, _)| id.slot()).collect();
+        let mut taken = FxHashSet::default();
         for (id, _) in &self.new {
             let is_vacant = ids.occupant(id.slot()).is_none() || freed.contains(&id.slot());
             if !(is_vacant && taken.insert(id.slot())) {
@@ -265,7 +267,10 @@ fn find_skeletons(diff: &Diff, assets: &Assets, outlook: &mut Outlook) -> Result
             let skeleton = index.map(|index| assets.skeleton(index)).transpose()?;
             bones += skeleton.map_or(0, Skeleton::bone_count);
             let object = outlook.after(change.id.0).unwrap_or_default();
-            outlook.skeletons.insert(object, skeleton.cloned());
+            // A whole patch says of most objects that they have none, which needs no note.
+            if skeleton.is_some() || outlook.skeleton(object).is_some() {
+                outlook.skeletons.insert(object, skeleton.cloned());
+            }
         }
     }
     let limit = FREE_BONES + diff.padding.len();

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Patch;
 use super::format::{Clock, Kind};
 use super::plan::Plan;
+use super::preload::preload;
 use crate::scene::{Mark, Scene, Step};
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
@@ -68,6 +69,7 @@ impl Replica {
             }
             self.remotes.insert(local, remote);
         }
+        preload(scene, plan.writes.iter().map(|write| write.object.slot()));
         plan.write(scene);
         self.marks.clear();
         self.marks.push(step.end());

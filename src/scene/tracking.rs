@@ -71,6 +71,8 @@ impl Step {
 pub(crate) struct Writes {
     /// At least those whose object was spawned, despawned or written.
     pub slots: SlotSet,
+    /// At least those of them whose object has more that is new than its `local`, pose and past.
+    pub changed: SlotSet,
     pub has_ticked: bool,
     /// Whether anything at all may have changed.
     pub is_rolled_back: bool,
@@ -184,6 +186,8 @@ impl Scene {
         trackers.retain(|tracker| tracker.journal.strong_count() > 0);
         for tracker in &mut trackers {
             self.add_pending(&mut tracker.writes.slots, &mut spare);
+            tracker.writes.changed.add(&self.next.spawned);
+            tracker.writes.changed.add(&self.next.changed);
         }
         self.tracking = Tracking {
             trackers,
