@@ -75,7 +75,7 @@ impl Journal {
 
     /// What differs from the last commit: the own state of what was written, not of what was only
     /// carried along. It costs what was written since that commit, or since the last
-    /// [`update`](Scene::update) if that was earlier.
+    /// [`update`](Scene::update) if that was earlier, with all the bones of those objects.
     ///
     /// After a rollback, or given another scene, it compares every object. The patch still leads
     /// from the last commit to this scene.

@@ -17,6 +17,9 @@ use crate::values::id::ObjectId;
 /// A client may bind its own objects to the copies, and write what the sender
 /// [leaves out](crate::Omit). It must not despawn a copy, nor replace a skeleton that was sent. To
 /// roll back, clone the replica along with the scene.
+///
+/// Ids inside attributes and custom binders are mapped when the value arrives. That of an object
+/// which the client lacks then becomes one that no object has, until the value is written again.
 #[derive(Clone, Debug, Default)]
 pub struct Replica {
     /// By the sender's id. Those come from the network, so its hash resists collisions.

@@ -72,7 +72,10 @@ impl Plan {
 impl Write {
     fn own_values(&mut self, scene: &mut Scene) {
         let (id, row) = (self.object, scene.row(self.object));
-        if let Some(rank) = self.created {
+        // Another rank costs the object's dependents.
+        if let Some(rank) = self.created
+            && rank != scene.graph.ids.created(row)
+        {
             scene.set_created(row, rank);
         }
         if let Some(local) = self.local {

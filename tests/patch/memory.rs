@@ -76,8 +76,8 @@ fn long_play_grows_neither_the_journal_nor_the_replica() {
 #[test]
 fn a_receivers_memory_follows_the_size_of_the_patch() -> Test {
     const COUNT: usize = 3000;
-    /// A blank object takes four bytes in a patch, and about 700 while that is applied.
-    const FOR_EACH_BYTE: u64 = 400;
+    /// A blank object takes five bytes in a patch, and about 700 while that is applied.
+    const FOR_EACH_BYTE: u64 = 200;
     let spawns = |fields: Value| {
         let spawn = |index| json!({ "id": format!("{index}v1"), "spawns": true, "fields": fields });
         Value::from_iter((1..=COUNT).map(spawn))
@@ -106,7 +106,7 @@ fn a_receivers_memory_follows_the_size_of_the_patch() -> Test {
             link.client.update();
         });
         let ratio = counts.bytes_max / binary.len() as u64;
-        println!("case {index}: {ratio}");
+
         assert!(ratio < FOR_EACH_BYTE, "case {index}: {ratio}");
     }
     Ok(())
