@@ -54,6 +54,11 @@ impl Replica {
                 reached: self.reached(step.stream),
             });
         }
+        let copies = diff
+            .changes
+            .iter()
+            .filter_map(|change| self.local(change.id.0));
+        preload(scene, copies.map(ObjectId::slot));
         let mut plan = Plan::new(scene, diff, Some(&self.locals))?;
         let is_whole = matches!(diff.kind, Kind::Whole(_));
         if is_whole && self.is_ticked && plan.clock == Clock::Same {
@@ -72,7 +77,7 @@ impl Replica {
             }
             self.remotes.insert(local, remote);
         }
-        preload(scene, plan.writes.iter().map(|write| write.object.slot()));
+
         plan.write(scene);
         self.marks.clear();
         self.marks.push(step.end());

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use crate::common::calls::{Call, Dice, Outcome, SKELETONS};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 pub enum Write {
     Call(Call),
     SetName(ObjectId, &'static str),
