@@ -207,6 +207,12 @@ impl Client {
             }
         }
         // Their order depends on the batches of those that are out of view.
+        // A view distance counts from a character's skinned meshes, which are among its dependents.
+        let has_all_skins = sender
+            .objects()
+            .all(|id| sound.contains(&id) || sender.skin(id).unwrap().is_none());
+        let has_distance = |id| sender.attribute::<ViewDistance>(id).unwrap().is_some();
+        sound.retain(|&id| has_all_skins || !has_distance(id));
         for id in sound {
             assert_eq!(
                 found.drawn.contains(&id),
