@@ -31,7 +31,9 @@ fn costs(mut scene: Scene, frame: impl FnOnce(&mut Scene)) -> [usize; 4] {
     let whole = Patch::of_scene(&scene);
     follower.apply(&whole).unwrap();
     replica.apply(&mut client, &whole).unwrap();
-    // The first tick after a beginning looks at every object's past.
+    follower.update();
+    client.update();
+    // The whole patch wrote every object, which the next ticks still pay for.
     for _ in 0..2 {
         if let Some(seconds) = scene.transforms.step() {
             scene.tick(seconds).unwrap();
