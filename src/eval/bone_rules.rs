@@ -3,7 +3,7 @@
 //! Each works in the space of the bone's parent, so a rig's unit and a character's scale or mirror
 //! make no difference. Where that space is flat, the bone stays as it is posed.
 
-use glam::{Mat3A, Vec3A, Vec4};
+use glam::{Mat3A, Quat, Vec3A, Vec4};
 
 use super::aim::Sight;
 use super::anchors::Anchors;
@@ -11,9 +11,9 @@ use super::place::rotation_in;
 use crate::graph::{BoneNode, Fade, ReachSolver, Role, Solver, SolverKind, Spot};
 use crate::math::matrix::Matrix;
 use crate::math::mix::part_of_turn;
-use crate::math::quaternion::Quaternion;
+
 use crate::math::reach::Limb;
-use crate::math::rotation::{orientation_or_guess, shortest_turn, unit};
+use crate::math::rotation::{orientation, orientation_or_guess, shortest_turn, unit};
 use crate::math::transform::Transform;
 use crate::skeleton::Pose;
 use crate::store::Row;
@@ -27,16 +27,22 @@ pub(super) struct Turns(pub Matrix);
 impl Turns {
     const NONE: Self = Self(Matrix([Vec4::W; 3]));
 
-    fn new(turns: [Mat3A; 3], weight: f32) -> Self {
-        Self(Matrix(
-            turns.map(|turn| part_of_turn(turn, weight).0.into()),
-        ))
+    #[inline]
+    fn new([upper, lower]: [Mat3A; 2], end: Option<Mat3A>, weight: f32) -> Self {
+        let part = |turn| Vec4::from(part_of_turn(turn, weight).0);
+        Self(Matrix([
+            part(upper),
+            part(lower),
+            end.map_or(Vec4::W, part),
+        ]))
     }
 
     #[inline]
     pub fn turned(&self, index: usize, local: &Matrix) -> Matrix {
-        let turn = Mat3A::from(Quaternion(self.0.0[index].to_array()).rotation());
-        local.with_axes(turn * local.axes())
+        let turn = Transform::from_rotation(Quat::from_vec4(self.0.0[index]));
+        let turned = &Matrix::from(&turn) * local;
+        let is_translation = Vec4::W.cmpgt(Vec4::ZERO);
+        Matrix([0, 1, 2].map(|row| Vec4::select(is_translation, local.0[row], turned.0[row])))
     }
 }
 
@@ -64,9 +70,9 @@ impl Anchors<'_> {
         });
         if let SolverKind::Reach(reach) = &solver.kind {
             let turns = (weight > 0.0)
-                .then(|| self.reached(owner, solver, reach))
+                .then(|| self.reached(owner, solver, reach, weight))
                 .flatten();
-            let turns = turns.map(|turns| Turns::new(turns, weight));
+
             return turns
                 .filter(|turns| turns.0.is_finite())
                 .unwrap_or(Turns::NONE)
@@ -106,16 +112,15 @@ impl Anchors<'_> {
                 limit,
                 axes,
             } => {
-                // Its axes stand for those of the world, as seen from the parent.
-                let target = Matrix::IDENTITY.shifted(self.spot(solver.target).translation());
-                let target = self.above(owner, solver).solve(&target)?;
+                let above = self.above(owner, solver);
+                let target = above.own_point(self.spot(solver.target).translation())?;
                 let up = match *up {
-                    Up::World(up) => Up::World(unit(target.axes() * Vec3A::from(up))?.into()),
+                    Up::World(up) => Up::World(above.own_direction(up.into())?.into()),
                     other => other,
                 };
                 let sight = Sight {
                     axis: (*axis).into(),
-                    target: target.translation().into(),
+                    target: target.into(),
                     roll: up.into(),
                 };
                 let unaimed = axes.as_ref().map_or(*posed, |axes| posed * &axes[0]);
@@ -139,8 +144,13 @@ impl Anchors<'_> {
         }
     }
 
-    /// The whole turn of each of a reach's three bones, in its parent's space.
-    fn reached(&self, owner: Owner, solver: &Solver, reach: &ReachSolver) -> Option<[Mat3A; 3]> {
+    fn reached(
+        &self,
+        owner: Owner,
+        solver: &Solver,
+        reach: &ReachSolver,
+        weight: f32,
+    ) -> Option<Turns> {
         let above = self.above(owner, solver);
         let upper = self.written_matrix(owner.pose, reach.upper);
         let above_lower = self.down_to(owner, &upper, reach.upper, reach.lower);
@@ -154,40 +164,43 @@ impl Anchors<'_> {
             usual_bend: unit(upper.axes() * reach.usual_bend)?,
         };
         let target = self.spot(solver.target);
-        let seen_from_above = |world: &Matrix| Some(above.solve(world)?.translation());
+        let seen_from_above = |world: &Matrix| above.own_point(world.translation());
         let pole = reach
             .pole
             .and_then(|pole| seen_from_above(&self.spot(pole)));
         let [upper_turn, lower_turn] = limb.turns(seen_from_above(&target)?, pole)?;
-        let mut end_turn = Mat3A::IDENTITY;
-        if reach.takes_rotation {
-            let own = above.axes() * lower_turn * end.axes();
-            let in_world =
-                self.rotation_at(solver.target, &target) * orientation_or_guess(own).transpose();
-            end_turn = seen_from(&(above.axes() * lower_turn * above_end.axes()), in_world);
-        }
+        let end_turn = reach.takes_rotation.then(|| {
+            let turned = above.axes() * lower_turn;
+            let own = orientation_or_guess(turned * end.axes());
+            let in_world = self.rotation_at(solver.target, &target) * own.transpose();
+            seen_from(&(turned * above_end.axes()), in_world)
+        });
         let bend = seen_from(&above_lower.axes(), upper_turn.transpose() * lower_turn);
-        Some([upper_turn, bend, end_turn])
+        Some(Turns::new([upper_turn, bend], end_turn, weight))
     }
 
     /// `frame`, which is that of the bone `top`, times the bones between that and `bone`.
+    #[inline(always)]
     fn down_to(&self, owner: Owner, frame: &Matrix, top: usize, bone: usize) -> Matrix {
-        let between = owner
-            .pose
-            .skeleton
+        let skeleton = &owner.pose.skeleton;
+        if skeleton.parent(bone) == Some(top) {
+            return *frame;
+        }
+        let between = skeleton
             .upward(bone)
             .skip(1)
             .take_while(|&bone| bone != top);
         let locals = between.map(|bone| self.overridden(owner.row, owner.pose, bone));
-        let product = locals.reduce(|below, above| &above * &below);
-        product.map_or(*frame, |product| frame * &product)
+        frame * &locals.fold(Matrix::IDENTITY, |below, above| &above * &below)
     }
 
     /// Where the parent of the binder's highest bone is.
+    #[inline(always)]
     fn above(&self, owner: Owner, solver: &Solver) -> Matrix {
         self.at(owner.row, owner.pose.skeleton.parent(solver.top()))
     }
 
+    #[inline(always)]
     fn spot(&self, spot: Spot) -> Matrix {
         self.at(self.graph.ids.row(spot.object), spot.bone)
     }
@@ -235,7 +248,7 @@ impl Anchors<'_> {
 
 /// The same turn, in the space that has these axes.
 fn seen_from(axes: &Mat3A, turn: Mat3A) -> Mat3A {
-    let mut frame = orientation_or_guess(*axes);
+    let mut frame = orientation(*axes).unwrap_or_else(|| orientation_or_guess(*axes));
     if frame.x_axis.dot(axes.x_axis) < 0.0 {
         frame.x_axis = -frame.x_axis;
     }

@@ -9,12 +9,14 @@ use super::update::Update;
 use crate::graph::Role;
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
+use crate::math::simd::vectorised;
 use crate::skeleton::Pose;
 use crate::store::{Row, bits};
 use crate::work;
 
 impl Anchors<'_> {
     /// A bone's transform as it was written, relative to its parent.
+    #[inline(never)]
     pub fn written_local(&self, pose: &Pose, bone: usize) -> Local {
         match (&self.moment, pose.past()) {
             (Some(moment), Some(_)) if moment.fraction > 0.0 => moment.bone(pose, bone).0,
@@ -23,12 +25,19 @@ impl Anchors<'_> {
         }
     }
 
-    #[inline]
+    /// What [`written_matrix`](Self::written_matrix) gives for each bone, if that is what is stored.
+    #[inline(always)]
+    fn stored_locals<'p>(&self, pose: &'p Pose) -> Option<&'p [Matrix]> {
+        let is_present = self.moment.is_none() && !self.is_unflattened;
+        (is_present && pose.own.in_model_space.is_empty()).then(|| pose.own.locals.matrices())
+    }
+
+    #[inline(always)]
     pub fn written_matrix(&self, pose: &Pose, bone: usize) -> Matrix {
-        if self.moment.is_none() && !self.is_unflattened && pose.own.in_model_space.is_empty() {
-            return pose.own.locals.matrices()[bone];
+        match self.stored_locals(pose) {
+            Some(locals) => locals[bone],
+            None => self.matrix_in(&self.written_local(pose, bone)),
         }
-        self.matrix_in(&self.written_local(pose, bone))
     }
 
     /// The transform that places a bone on its parent. `pose` is that of `row`.
@@ -56,18 +65,30 @@ impl Anchors<'_> {
     /// Places `top` and the bones below it anew. `worlds` holds all of the object's bones.
     pub fn place_branch(&self, row: Row, top: usize, worlds: &mut [Matrix]) {
         let (pose, root) = (self.pose(row), self.world(row));
-        let shared = self.shared_bones(row);
-        for bone in pose.skeleton.branch(top) {
-            work::count(1);
-            let frame = pose
-                .skeleton
-                .parent(bone)
-                .map_or(&root, |parent| &worlds[parent]);
-            worlds[bone] = match shared.as_ref().and_then(|shared| shared(bone)) {
-                Some(world) => world,
-                None => frame * &self.overridden(row, pose, bone),
-            };
-        }
+        let (shared, Some(rig)) = (self.shared_bones(row), self.graph.rig(row)) else {
+            return;
+        };
+        // Most bones of a branch only follow, as the fingers of a hand do.
+        let stored = self.stored_locals(pose).filter(|_| shared.is_none());
+        vectorised(
+            #[inline(always)]
+            |wide| {
+                for bone in pose.skeleton.branch(top) {
+                    work::count(1);
+                    let frame = pose
+                        .skeleton
+                        .parent(bone)
+                        .map_or(&root, |parent| &worlds[parent]);
+                    worlds[bone] = match (stored, rig.role(bone)) {
+                        (Some(locals), Role::Below) => frame.times(wide, &locals[bone]),
+                        _ => match shared.as_ref().and_then(|shared| shared(bone)) {
+                            Some(world) => world,
+                            None => frame * &self.overridden(row, pose, bone),
+                        },
+                    };
+                }
+            },
+        );
     }
 }
 

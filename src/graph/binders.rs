@@ -261,7 +261,9 @@ impl Graph {
     pub fn reads_pose(&self, row: Row, source: Row) -> bool {
         let operation = self.operation(row);
         match operation.is_general() {
-            true => self.bones_read(row, source).next().is_some(),
+            true => {
+                self.full_binder(row).is_some() && self.bones_read(row, source).next().is_some()
+            }
             false => operation.bone().is_some(),
         }
     }

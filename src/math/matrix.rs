@@ -4,7 +4,7 @@ use std::ops::Mul;
 
 use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec4};
 
-use super::rotation::{FLAT, cross, orientation, orientation_or_guess};
+use super::rotation::{FLAT, MODERATE, cross, orientation, orientation_or_guess};
 use super::simd::{Vector, Wide};
 
 /// An affine transform as three rows: 48 bytes to `Affine3A`'s 64, and 9 multiplications to its 12.
@@ -117,6 +117,32 @@ impl Matrix {
     /// `None` if it is singular, or the result overflows.
     pub fn inverse(&self) -> Option<Self> {
         self.solve(&Self::IDENTITY).filter(Self::is_finite)
+    }
+
+    /// A direction of the world in this one's own space, unless it is singular. For axes that are far
+    /// from that, it takes a third of the time of [`solve`](Self::solve).
+    #[inline]
+    pub fn own_direction(&self, direction: Vec3A) -> Option<Vec3A> {
+        /// The square of the sine at which `f32` still leaves four digits of the result.
+        const CLEAR: f32 = 1e-6;
+        let [x, y, z] = self.0.map(Vec3A::from_vec4);
+        let adjugate = Mat3A::from_cols(cross(y, z), cross(z, x), cross(x, y));
+        let volume = x.dot(adjugate.x_axis);
+        let size = x.length_squared() + y.length_squared() + z.length_squared();
+        if MODERATE.contains(&size) && volume * volume > CLEAR * size * size * size {
+            return Some(adjugate * direction / volume);
+        }
+        let axes = Self::IDENTITY.with_axes(self.axes());
+        Some(
+            axes.solve(&Self::IDENTITY.shifted(direction))?
+                .translation(),
+        )
+    }
+
+    /// As [`own_direction`](Self::own_direction), for a point.
+    #[inline]
+    pub fn own_point(&self, point: Vec3A) -> Option<Vec3A> {
+        self.own_direction(point - self.translation())
     }
 
     /// The `local` for which `self * local` is `world`, unless `self` is singular. It may overflow.

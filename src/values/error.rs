@@ -259,6 +259,7 @@ impl Error {
         }
     }
 
+    #[cfg(feature = "serde")]
     #[cold]
     pub(crate) fn cycle(path: Vec<ObjectId>) -> Self {
         Self::Cycle {
