@@ -3,6 +3,19 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod client;
+mod corpus;
+mod journals;
+mod link;
+mod memory;
+mod portrait;
+mod random;
+mod refusals;
+mod replicas;
+mod stage;
+mod transport;
+mod writes;
+
 use bindery::*;
 use common::at;
 
