@@ -15,12 +15,15 @@ impl Transforms {
         }
     }
 
-    /// The objects that a tick changes without a write: those that ease in or lag.
-    pub fn timed(&self) -> impl Iterator<Item = Row> {
-        self.time.iter().flat_map(|time| {
+    /// The objects that a tick changes without a write: those that ease in or lag, and those with a
+    /// binder on a bone whose weight is changing.
+    pub fn timed(&self, graph: &Graph) -> impl Iterator<Item = Row> {
+        let objects = self.time.iter().flat_map(|time| {
             let eased = time.easings.iter().map(|(row, _)| row);
             eased.chain(time.trails.iter().map(|(row, _)| row))
-        })
+        });
+        let owners = graph.fading().iter().map(|node| graph.object_of(node));
+        objects.chain(owners.map(|owner| graph.ids.row(owner)))
     }
 
     /// Goes back to before the first tick. Costs the scene.

@@ -65,7 +65,7 @@ impl Fade {
         }
     }
 
-    fn is_steady(&self) -> bool {
+    pub fn is_steady(&self) -> bool {
         *self == Self::steady(self.to)
     }
 }
@@ -109,6 +109,7 @@ impl Graph {
     }
 
     /// The nodes that a tick changes.
+    #[cfg(feature = "serde")]
     pub fn fading(&self) -> &RowSet {
         &self.bones.fading
     }

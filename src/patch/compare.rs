@@ -1,6 +1,7 @@
 //! Whether an object is the same in two scenes, one part at a time and to the bit.
 
 use crate::eval::{Easing, Wait};
+use crate::graph::{BoneNode, Fade};
 use crate::math::local::Local;
 use crate::math::matrix::Matrix;
 use crate::scene::Scene;
@@ -12,7 +13,7 @@ use crate::values::id::ObjectId;
 bitflags::bitflags! {
     /// The parts of an object that are sent whole or not at all.
     #[derive(Clone, Copy)]
-    pub(super) struct Parts: u8 {
+    pub(super) struct Parts: u16 {
         const CREATED = 1;
         const LOCAL = 1 << 1;
         const FLAGS = 1 << 2;
@@ -21,6 +22,7 @@ bitflags::bitflags! {
         const DRAWABLE = 1 << 5;
         const SKIN = 1 << 6;
         const NAME = 1 << 7;
+        const BONE_BINDERS = 1 << 8;
     }
 }
 
@@ -55,6 +57,7 @@ impl<'a> Side<'a> {
         parts.set(Parts::DRAWABLE, scene.drawables.get(row).is_some());
         parts.set(Parts::SKIN, scene.skins.get(row).is_some());
         parts.set(Parts::NAME, scene.names.get(row).is_some());
+        parts.set(Parts::BONE_BINDERS, scene.graph.rig(row).is_some());
         parts
     }
 
@@ -75,6 +78,7 @@ impl<'a> Side<'a> {
         parts.set(Parts::DRAWABLE, drawable(self) != drawable(other));
         parts.set(Parts::SKIN, skin(self) != skin(other));
         parts.set(Parts::NAME, name(self) != name(other));
+        parts.set(Parts::BONE_BINDERS, !self.has_bone_binders_of(other));
         parts
     }
 
@@ -99,6 +103,20 @@ impl<'a> Side<'a> {
             (full.map(|full| (&full.binder, &full.kept)), lent)
         };
         short(self) == short(other) && full(self) == full(other)
+    }
+
+    pub fn nodes(self) -> impl Iterator<Item = (&'a BoneNode, &'a Fade)> {
+        let graph = &self.scene.graph;
+        graph
+            .nodes_of(self.row)
+            .filter_map(|row| graph.node_and_fade(row))
+    }
+
+    fn has_bone_binders_of(self, other: Self) -> bool {
+        let state = |(node, fade): (&'a BoneNode, &'a Fade)| {
+            (&node.bone, &node.binder, node.solver.is_some(), fade)
+        };
+        self.nodes().map(state).eq(other.nodes().map(state))
     }
 
     pub fn has_easing_of(self, other: Self) -> bool {

@@ -54,7 +54,7 @@ fn cycle_of_binders(
         (None, Some(row)) => scene
             .graph
             .sources(row)
-            .map(|source| scene.graph.ids.id(source))
+            .map(|source| scene.graph.object_of(source))
             .collect(),
         (None, None) => Vec::new(),
     };

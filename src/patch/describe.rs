@@ -8,7 +8,7 @@ use crate::eval::{Epoch, Wait};
 use crate::save::describe::{self, Numbers};
 use crate::save::registry::Values;
 use crate::save::spelling::Id;
-use crate::save::time;
+use crate::save::{bone_binders, time};
 use crate::scene::Scene;
 use crate::skeleton::{Posture, Skeleton};
 use crate::store::Row;
@@ -140,6 +140,9 @@ impl<'a> Describer<'a> {
         if parts.contains(Parts::NAME) {
             let name = scene.names.get(row);
             fields.push(Field::Name(name.map(|name| name.to_string())));
+        }
+        if parts.contains(Parts::BONE_BINDERS) {
+            fields.push(Field::BoneBinders(bone_binders::described(scene, row)));
         }
         Change {
             id: Id(id),

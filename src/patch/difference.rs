@@ -7,7 +7,7 @@ use super::describe::{Basis, Describer, Known, add_time_fields};
 use super::format::{Change, Clock, Diff, Field};
 use super::holders::Holders;
 use crate::eval::Epoch;
-use crate::graph::Flow;
+use crate::graph::{BoneNode, Fade, Flow};
 use crate::save::spelling::Id;
 use crate::save::time;
 use crate::scene::{Scene, Shown, Writes};
@@ -148,6 +148,19 @@ impl<'a> Difference<'a> {
         // Bones go by index, so equal binders on another skeleton are not the same.
         if !reboned.is_empty() && is_bound_with(later, reboned) {
             parts |= Parts::EDGES;
+        }
+        // What a tick or a new skeleton makes of them is not left to the receiver.
+        let is_touched = |(node, fade): (&BoneNode, &Fade)| {
+            let mut objects = node
+                .binder
+                .anchors()
+                .map(|anchor| anchor.object)
+                .chain([id]);
+            self.writes.has_ticked && !fade.is_steady()
+                || objects.any(|object| reboned.contains(&object))
+        };
+        if earlier.nodes().chain(later.nodes()).any(is_touched) {
+            parts |= Parts::BONE_BINDERS;
         }
         let since = self.since;
         [earlier, later].map(|old| Known {

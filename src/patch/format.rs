@@ -122,6 +122,8 @@ pub(super) enum Field {
     /// Without this and the next, they are what the clock and the other fields leave.
     Easing(Option<Box<saved::Easing>>),
     Past(Option<Box<saved::Past>>),
+    /// All that the object has.
+    BoneBinders(Vec<saved::BoneBinder>),
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -9,8 +9,8 @@ use super::describe::{Basis, Describer, add_time_fields};
 use super::format::{Change, Diff, Field};
 use super::holders::Holders;
 use super::{Journal, Patch, new_stream};
-use crate::save::describe;
 use crate::save::spelling::Id;
+use crate::save::{bone_binders, describe};
 use crate::scene::{Mark, Scene, Step};
 use crate::values::id::ObjectId;
 
@@ -117,7 +117,13 @@ impl Interest {
         let dependents = sources
             .clone()
             .flat_map(|source| scene.graph.dependents(source));
-        for id in sorted(dependents.map(id_of).filter(stays)) {
+        let dependents: Vec<_> = dependents.collect();
+        let nodes = dependents.iter().filter_map(|&row| scene.graph.node(row));
+        for id in sorted(nodes.map(|node| node.owner).filter(stays)) {
+            let binders = bone_binders::described(scene, scene.row(id));
+            fields_of(&mut changes, id).push(Field::BoneBinders(binders));
+        }
+        for id in sorted(dependents.into_iter().map(id_of).filter(stays)) {
             let fields = fields_of(&mut changes, id);
             fields.retain(|field| {
                 !matches!(field, Field::Edges(_) | Field::Easing(_) | Field::Past(_))

@@ -146,7 +146,7 @@ impl Journal {
         }
         if writes.has_ticked {
             for side in [scene, &self.copy] {
-                let timed = side.transforms.timed();
+                let timed = side.transforms.timed(&side.graph);
                 writes
                     .slots
                     .extend(timed.map(|row| side.graph.ids.id(row).slot()));

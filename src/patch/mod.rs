@@ -14,6 +14,7 @@ mod interest;
 mod journal;
 mod omit;
 mod plan;
+mod rehearsal;
 mod replica;
 mod unpack;
 mod write;

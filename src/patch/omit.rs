@@ -14,7 +14,7 @@ bitflags::bitflags! {
         const TRANSFORMS = 1 << 1;
         /// Poses, for a client that animates by itself. Skeletons are still sent.
         const POSES = 1 << 2;
-        /// Placing binders with their easing, and channel binders.
+        /// Placing binders with their easing, channel binders, and binders on bones.
         const BINDERS = 1 << 3;
         /// Own flags.
         const FLAGS = 1 << 4;
@@ -66,7 +66,7 @@ impl Field {
             Self::Created(_) | Self::Skeleton(_) => Omit::empty(),
             Self::Local(_) => Omit::TRANSFORMS,
             Self::Flags { .. } => Omit::FLAGS,
-            Self::Edges(_) | Self::Easing(_) => Omit::BINDERS,
+            Self::Edges(_) | Self::Easing(_) | Self::BoneBinders(_) => Omit::BINDERS,
             Self::Bones(_) => Omit::POSES,
             Self::Attributes { .. } => Omit::ATTRIBUTES,
             Self::Drawable(_) | Self::Skin(_) => Omit::DRAWABLES,

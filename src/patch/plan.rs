@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::cycles::refuse_cycles;
 use super::format::{Asset, Clock, Diff, FREE_BONES, Field, Kind};
+use super::rehearsal::rehearse;
 use super::unpack::{Unpacker, Write};
 use crate::save::build::Assets;
 use crate::save::spelling::Id;
@@ -82,8 +83,11 @@ impl Outlook<'_> {
 impl Plan {
     /// With `locals`, the patch can reach no other objects than those, and the ones that it spawns.
     pub fn new(scene: &Scene, diff: &Diff, locals: Option<&Locals>) -> Result<Self> {
-        let plan = Self::unpack(scene, diff, locals);
-        let checked = plan.and_then(|plan| refuse_cycles(&plan, scene).map(|()| plan));
+        let checked = Self::unpack(scene, diff, locals).and_then(|plan| {
+            refuse_cycles(&plan, scene)?;
+            rehearse(&plan, scene)?;
+            Ok(plan)
+        });
         checked.map_err(|error| scene.with_names(error))
     }
 

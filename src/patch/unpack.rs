@@ -13,7 +13,7 @@ use crate::math::local::Local;
 use crate::save::build::Assets;
 use crate::save::ids::with_mapped_ids;
 use crate::save::registry::{ATTRIBUTES, RULES};
-use crate::save::{binders, format as saved, time, values};
+use crate::save::{binders, bone_binders, format as saved, time, values};
 use crate::scene::{check_rect, check_saved_binder};
 use crate::skeleton::{Posture, Skeleton, Skin};
 use crate::values::binder::{Base, Binder};
@@ -42,6 +42,7 @@ pub(super) struct Write {
     pub name: Option<Arc<str>>,
     pub easing: Option<Option<Box<Easing>>>,
     pub past: Option<Box<time::Past>>,
+    pub bone_binders: Option<Vec<bone_binders::Checked>>,
 }
 
 pub(super) enum NewPose {
@@ -122,6 +123,13 @@ impl Unpacker<'_> {
             Field::Flags { on, off } => write.flags = Some(values::flags(*on, *off)?),
             Field::Edges(edges) => write.edges = Some(self.edges(object, edges)?.into()),
             Field::Skeleton(_) => write.skeleton = Some(skeleton().cloned()),
+            Field::BoneBinders(found) => {
+                let map = |sent| match self.is_out_of_view(sent) {
+                    true => Ok(None),
+                    false => self.object(sent).map(Some),
+                };
+                write.bone_binders = Some(bone_binders::checked(object, found, map)?);
+            }
             // They need to know of a new skeleton first.
             Field::Bones(_) => {}
             Field::Attributes { values, are_all } => {

@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::unpack::{Edges, NewPose, Write};
 use crate::eval::Wait;
 use crate::graph::Placing;
-use crate::save::time;
+use crate::save::{bone_binders, time};
 use crate::scene::Scene;
 use crate::values::flags::Flags;
 use crate::values::id::ObjectId;
@@ -39,7 +39,7 @@ impl Plan {
             write.edges(scene);
         }
         for write in self.writes {
-            write.time(scene);
+            write.bone_binders_and_time(scene);
         }
         for orphan in orphans {
             // One may have gone with another.
@@ -57,6 +57,21 @@ impl Plan {
         if !gone.is_empty() {
             let spared: FxHashSet<_> = rewired.iter().copied().collect();
             orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+        }
+        for write in self
+            .writes
+            .iter()
+            .filter(|write| write.bone_binders.is_some())
+        {
+            while let Some(node) = scene
+                .graph
+                .ids
+                .find(write.object)
+                .ok()
+                .and_then(|row| scene.graph.nodes_of(row).last())
+            {
+                scene.remove_node(node);
+            }
         }
         for id in rewired {
             let row = scene.row(id);
@@ -135,14 +150,15 @@ impl Write {
         match binder {
             Some((binder, kept)) => {
                 let placing = scene.placing(id, &binder, &kept);
-                scene.put_placing(
-                    id,
-                    placing.expect("the plan has checked it with these skeletons"),
-                );
+                let placing = placing.expect("the plan has checked it with these skeletons");
+                let anchors = binder.anchors().map(|anchor| anchor.object);
+                idle_nodes_in_the_way(scene, id, anchors, &placing);
+                scene.put_placing(id, placing);
             }
             None => time::set_easing(scene, id, None),
         }
         for binder in channel_binders {
+            idle_nodes_in_the_way(scene, id, [binder.source].into_iter(), &Placing::NONE);
             scene.put_channel_binder(row, binder);
         }
         if awaits_source {
@@ -150,12 +166,42 @@ impl Write {
         }
     }
 
-    fn time(self, scene: &mut Scene) {
+    fn bone_binders_and_time(self, scene: &mut Scene) {
+        if let Some(binders) = self.bone_binders {
+            // The rehearsal has refused any that should be active and cannot.
+            let _ = bone_binders::add(scene, self.object, binders);
+        }
         if let Some(easing) = self.easing {
             time::set_easing(scene, self.object, easing.map(|easing| *easing));
         }
         if let Some(past) = self.past {
             time::set_past(scene, self.object, *past);
+        }
+    }
+}
+
+/// A new skeleton can wake a binder on a bone that the patch does not mention, such as a client's own.
+/// If an edge of the patch would then close a cycle, that binder is idle again.
+fn idle_nodes_in_the_way(
+    scene: &mut Scene,
+    object: ObjectId,
+    sources: impl Iterator<Item = ObjectId>,
+    placing: &Placing,
+) {
+    if !scene.graph.has_nodes() {
+        return;
+    }
+    let objects: Vec<_> = sources.map(|source| scene.row(source)).collect();
+    loop {
+        let sources = [&objects[..], &scene.graph.nodes_under(placing)].concat();
+        let cycle = scene.graph.find_cycle(scene.row(object), &sources);
+        match cycle
+            .into_iter()
+            .flatten()
+            .find(|&row| scene.graph.node(row).is_some())
+        {
+            Some(node) => scene.idle(node, |_| {}),
+            None => return,
         }
     }
 }

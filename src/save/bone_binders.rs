@@ -144,11 +144,12 @@ impl format::Object {
 }
 
 /// A binder on a bone whose numbers and objects have been checked.
+#[derive(Clone)]
 pub(crate) struct Checked {
-    bone: BoneRef<'static>,
-    binder: BoneBinder,
-    fade: Fade,
-    is_idle: bool,
+    pub bone: BoneRef<'static>,
+    pub binder: BoneBinder,
+    pub fade: Fade,
+    pub is_idle: bool,
 }
 
 /// `map` gives the new id for a saved one, or `None` for an object that the binders must do without.

@@ -236,7 +236,7 @@ impl Scene {
         shown.slots.add(&writes.slots);
         self.add_pending(&mut shown.slots, &mut SlotSet::default());
         if writes.has_ticked {
-            let timed = self.transforms.timed();
+            let timed = self.transforms.timed(&self.graph);
             shown.slots.extend(timed.map(|row| ids.id(row).slot()));
         }
         if writes.is_rolled_back {

@@ -296,6 +296,21 @@ impl Error {
         })
     }
 
+    /// For an error of a binder on a bone, in a scene that stands for another.
+    #[cfg(feature = "serde")]
+    pub(crate) fn with_ids(mut self, map: impl Fn(ObjectId) -> ObjectId) -> Self {
+        let ids = match &mut self {
+            Self::Cycle { path, .. } => &mut path[..],
+            Self::NotFound { object, .. } | Self::Ambiguous { object, .. } => object.as_mut_slice(),
+            Self::NoSkeleton(object)
+            | Self::Invalid { object, .. }
+            | Self::BoneClaimed { object, .. } => std::slice::from_mut(object),
+            _ => &mut [],
+        };
+        ids.iter_mut().for_each(|id| *id = map(*id));
+        self
+    }
+
     /// Names the object in an error from code that did not know it.
     #[cold]
     pub(crate) fn on(mut self, id: ObjectId) -> Self {

@@ -1,5 +1,6 @@
 //! Journals, patches and replicas.
 
+mod bones;
 #[path = "../common/mod.rs"]
 mod common;
 
