@@ -34,7 +34,7 @@ pub(super) fn link(mut linker: Linker, mut components: Query<(Entity, &mut Bound
         linker.notice(entity, &bound);
     }
     // Binders that worked go first, so that a cycle is blamed on the newcomer. Those that keep their
-    // place go last, once their anchors have settled. A disabled prop stays dirty.
+    // place or size go last, once their anchors have settled. A disabled prop stays dirty.
     let mut order = Vec::new();
     for (entity, bound) in linker
         .binders
@@ -45,8 +45,8 @@ pub(super) fn link(mut linker: Linker, mut components: Query<(Entity, &mut Bound
         let worked = bound.place.is_none() && linker.binders.status(entity) == Some(Status::Bound);
         order.push((
             !worked,
-            bound.place == Some(Place::KeepWorld),
-            entity.index_u32(),
+            matches!(bound.place, Some(Place::KeepWorld | Place::Hold)),
+ entity.index_u32(),
             entity,
         ));
     }
