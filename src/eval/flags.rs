@@ -135,7 +135,7 @@ impl FlagColumn {
     /// Hides an object while it waits, and leaves its own flags as they are.
     #[inline(always)]
     pub fn set_wait(&mut self, row: Row, wait: Option<Wait>) {
-        if self.wait(row) != wait {
+        if (wait.is_some() || !self.waiting.is_empty()) && self.wait(row) != wait {
             self.change_wait(row, wait);
         }
     }

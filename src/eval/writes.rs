@@ -49,7 +49,7 @@ impl Transforms {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, row: Row) {
         self.stale.mark(row);
     }

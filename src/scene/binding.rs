@@ -68,7 +68,6 @@ impl Scene {
                 self.transforms.mark(row)
             }
             _ if self.transforms.keeps_time() => return self.attach(object, placing(), place),
-
             Place::Snap => self.transforms.set_local(row, Local::IDENTITY),
             Place::At(offset) => self.set_local(object, *offset)?,
             _ => return self.attach(object, placing(), place),

@@ -61,9 +61,14 @@ impl Scene {
         placing: impl FnOnce() -> Placing,
     ) -> Result<()> {
         match self.graph.has_nodes() {
-            true => self.refuse_cycle(row, &self.graph.nodes_under(&placing())),
+            true => self.refuse_cycle_through_nodes(row, &placing()),
             false => Ok(()),
         }
+    }
+
+    #[inline(never)]
+    fn refuse_cycle_through_nodes(&mut self, row: Row, placing: &Placing) -> Result<()> {
+        self.refuse_cycle(row, &self.graph.nodes_under(placing))
     }
 
     /// The stored form of a binder whose anchors are resolved, with the scene's own skeletons.

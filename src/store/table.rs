@@ -57,9 +57,15 @@ impl<T> Table<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, row: Row) -> Option<T> {
         self.get(row)?;
+        self.take(row)
+    }
+
+    /// The row has an entry.
+    #[inline(never)]
+    fn take(&mut self, row: Row) -> Option<T> {
         let place = std::mem::replace(&mut self.places[row], VACANT);
         let value = self.entries[place as usize].1.take();
         self.removed += 1;
