@@ -49,6 +49,7 @@ trait AnyColumn: Any + Send + Sync {
     fn update(&mut self, graph: &Graph, changed: &mut SlotSet);
     /// The resolved value if it could be set as an own one, or without a graph the object's own.
     fn value(&self, graph: Option<&Graph>, row: Row) -> Option<Arc<dyn AnyValue>>;
+    fn supplier(&self, graph: &Graph, row: Row) -> Option<Row>;
     #[cfg(feature = "serde")]
     fn written(&self, row: Row) -> Option<super::Epoch>;
     #[cfg(feature = "serde")]
@@ -85,6 +86,10 @@ impl<T: Attribute> AnyColumn for Column<T> {
             Some(graph) => Some(self.get(graph, row)?.1).filter(T::is_valid)?,
             None => self.own(row)?.clone(),
         }))
+    }
+
+    fn supplier(&self, graph: &Graph, row: Row) -> Option<Row> {
+        Some(self.get(graph, row)?.0)
     }
 
     #[cfg(feature = "serde")]
@@ -162,6 +167,13 @@ impl Attributes {
             .filter(|(key, _)| wanted(key))
             .filter_map(|(_, column)| column.value(graph, row))
             .collect()
+    }
+
+    /// Each attribute that the object has a value of, with the object that supplied it.
+    pub fn suppliers(&self, graph: &Graph, row: Row) -> impl Iterator<Item = (AttributeKey, Row)> {
+        self.0
+            .iter()
+            .filter_map(move |(key, column)| Some((*key, column.supplier(graph, row)?)))
     }
 
     /// The attributes that the object sets itself, and when it did.

@@ -16,6 +16,7 @@ mod bone_readers;
 mod bulk;
 mod columns;
 mod easing;
+mod failures;
 mod flags;
 mod follow;
 mod grip;
