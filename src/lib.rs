@@ -5,6 +5,7 @@
 pub mod bevy;
 mod draw;
 mod eval;
+mod explain;
 #[cfg(feature = "gltf")]
 pub mod gltf;
 mod graph;
@@ -22,6 +23,7 @@ mod work;
 pub use {glam, petgraph, slotmap};
 
 pub use draw::{Batch, Camera, DrawItem, DrawList, Pass, Sort};
+pub use explain::Explanation;
 pub use math::local::AnyTransform;
 pub use math::transform::Transform;
 #[cfg(feature = "serde")]

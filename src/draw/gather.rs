@@ -1,21 +1,20 @@
-//! Culling, and reading what sorting needs.
+//! Reading what sorting needs of the drawables that are not culled.
 
 use glam::{Affine3A, Vec3A};
 
 use super::bodies::Bodies;
 use super::clips::Clips;
+use super::cull::{Culling, Passed, extent};
 use super::groups::{Groups, Standing, order_of};
 use super::states::{MaterialId, State, StateId, States, clip_bits, tint_bits};
 use super::{Camera, DrawItem, Pass, Sort};
-use crate::math::matrix::Matrix;
-use crate::scene::{Places, Scene};
+use crate::scene::Places;
 use crate::store::Row;
 use crate::values::flags::Flags;
 use crate::values::id::ObjectId;
 use crate::values::material::Material;
-use crate::values::rect::{ClipRect, Rect, WorldClipRect};
+use crate::values::rect::Rect;
 use crate::values::tint::Tint;
-use crate::values::view_distance::ViewDistance;
 
 /// An item that may be drawn at any time among those of its turn.
 #[derive(Clone, Copy)]
@@ -89,63 +88,37 @@ impl Gathered {
         self.groups.begin(scene);
         self.clips.begin();
         self.bodies.begin(places, camera.position);
-        let Scene {
-            graph, attributes, ..
-        } = scene;
-        let materials = attributes.column::<Material>();
-        let tints = attributes.column::<Tint>();
-        let distances = attributes.column::<ViewDistance>();
-        let moving_clips = attributes.column::<ClipRect>();
-        let fixed_clips = attributes.column::<WorldClipRect>();
+        let culling = Culling::new(places, camera, pass);
+        let graph = &scene.graph;
+        let materials = scene.attributes.column::<Material>();
+        let tints = scene.attributes.column::<Tint>();
 
         let mut layer = 0;
         let mut sort = sort_of(layer);
         for (row, drawable) in scene.drawables.iter() {
-            let flags = scene.flags.get(graph, row);
-            if !pass.accepts(flags) {
+            let Ok(passed) = culling.test(row, drawable, &self.bodies, &mut self.clips) else {
                 continue;
-            }
-            let is_skinned = scene.skins.get(row).is_some();
-            let body = self.bodies.get(row).filter(|_| is_skinned);
-            let world = body.map_or_else(|| places.world(row), |body| body.world);
-            if !world.is_finite() {
-                continue;
-            }
-            if let Some((setter, limit)) = distances.and_then(|column| column.get(graph, row)) {
-                let distance = match (limit, body) {
-                    (ViewDistance::FromSetter(_), _) => self.distance_to(places, setter, camera),
-                    (ViewDistance::FromEach(_), Some(body)) => body.distance,
-                    (ViewDistance::FromEach(_), None) => {
-                        world.translation().distance(camera.position)
-                    }
-                };
-                if distance > limit.limit() {
-                    continue;
-                }
-            }
+            };
+            let Passed {
+                flags,
+                world,
+                clip,
+                mut bounds,
+            } = passed;
             if layer != drawable.layer {
                 layer = drawable.layer;
                 sort = sort_of(layer);
             }
-            let moving = moving_clips.and_then(|column| column.get(graph, row));
-            let moving = moving.map(|(setter, _)| self.clips.of_setter(places, setter));
-            let fixed = fixed_clips.and_then(|column| column.get(graph, row));
-            let clip = moving
-                .into_iter()
-                .chain(fixed.map(|(_, clip)| clip.0))
-                .reduce(Rect::intersection);
-            let bounds = if clip.is_some() || sort.is_painter() {
-                visible_bounds(drawable.rect, &world, clip)
-            } else {
-                Some(Rect::EVERYWHERE)
-            };
+            if clip.is_none() && sort.is_painter() {
+                bounds = extent(drawable, &world).unwrap_or(Rect::EVERYWHERE);
+            }
             let item = DrawItem {
                 object: scene.graph.ids.id(row),
                 mesh: drawable.mesh,
             };
-            let Some(bounds) = bounds.filter(|_| keep(item.object, world.into())) else {
+            if !keep(item.object, world.into()) {
                 continue;
-            };
+            }
 
             let material = materials.map_or(MaterialId::default(), |column| {
                 states.material_of(column, graph, row)
@@ -215,13 +188,6 @@ impl Gathered {
             None => places.world(row).translation(),
         }
     }
-
-    fn distance_to(&self, places: Places, row: Row, camera: Camera) -> f32 {
-        match self.bodies.get(row) {
-            Some(body) => body.distance,
-            None => self.centre_of(places, row).distance(camera.position),
-        }
-    }
 }
 
 /// An integer that sorts as the number does. Both zeros tie.
@@ -229,33 +195,4 @@ impl Gathered {
 fn sortable(number: f32) -> i32 {
     let size = number.abs().to_bits() as i32;
     if number < 0.0 { -size } else { size }
-}
-
-/// The part of the world that an item may cover, or `None` if the clip leaves nothing of it.
-#[inline]
-fn visible_bounds(rect: Option<Rect>, world: &Matrix, clip: Option<Rect>) -> Option<Rect> {
-    let bounds = rect
-        .map(|rect| shrunk(rect.bounds_at(world)))
-        .filter(|bounds| bounds.is_finite());
-    let Some(clip) = clip else {
-        return Some(bounds.unwrap_or(Rect::EVERYWHERE));
-    };
-    let reaches = bounds
-        .is_none_or(|bounds| bounds.min.cmplt(clip.max).all() && clip.min.cmplt(bounds.max).all());
-    (reaches && !clip.is_empty())
-        .then(|| bounds.map_or(Rect::EVERYWHERE, |bounds| bounds.intersection(clip)))
-}
-
-/// A hair smaller, so that rounding does not make neighbours that touch overlap.
-#[inline]
-fn shrunk(Rect { min, max }: Rect) -> Rect {
-    /// The rounding of a position: half a step in each of four operations.
-    const OF_POSITION: f32 = 2.0 * f32::EPSILON;
-    /// For what has cancelled on the way, as in a list that is scrolled far. It is far below a pixel.
-    const OF_SIZE: f32 = 1e-5;
-    let hair = min.abs().max(max.abs()) * OF_POSITION + (max - min) * OF_SIZE;
-    Rect {
-        min: min + hair,
-        max: max - hair,
-    }
 }

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod clips;
+mod cull;
 mod gather;
 mod groups;
 mod output;
@@ -11,6 +12,7 @@ mod sort;
 mod states;
 mod view;
 
+pub(crate) use cull::{Dropped, why_dropped};
 pub use view::{Camera, Pass, Sort};
 
 use std::fmt;
@@ -22,7 +24,7 @@ use self::output::Output;
 use self::painter::Painter;
 use self::states::States;
 use crate::scene::{Between, Places, Scene};
-use crate::values::error::{Error, Result};
+use crate::values::error::Result;
 use crate::values::id::ObjectId;
 use crate::values::material::{Handle, Material};
 use crate::values::rect::Rect;
@@ -132,9 +134,7 @@ impl DrawList {
         pass: Pass,
         keep: impl FnMut(ObjectId, Affine3A) -> bool,
     ) -> Result<()> {
-        if !camera.is_finite() {
-            return Err(Error::not_finite(None, "the camera"));
-        }
+        camera.check()?;
         let Self {
             sorts,
             states,

@@ -2,6 +2,7 @@
 
 use glam::{Vec3, Vec3A};
 
+use crate::values::error::{Error, Result};
 use crate::values::flags::Flags;
 
 /// Where a draw list is seen from.
@@ -28,8 +29,11 @@ impl Camera {
         }
     }
 
-    pub(super) fn is_finite(&self) -> bool {
-        self.position.is_finite() && self.forward.is_none_or(Vec3A::is_finite)
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.position.is_finite() && self.forward.is_none_or(Vec3A::is_finite) {
+            true => Ok(()),
+            false => Err(Error::not_finite(None, "the camera")),
+        }
     }
 
     /// Grows with the distance.
@@ -76,9 +80,10 @@ impl Pass {
         }
     }
 
+    /// The flags that keep an object out, by being off or by being on.
     #[inline]
-    pub(super) fn accepts(self, flags: Flags) -> bool {
-        flags.contains(self.with) && !flags.intersects(self.without)
+    pub(super) fn refused(self, flags: Flags) -> Flags {
+        (self.with - flags) | (self.without & flags)
     }
 }
 

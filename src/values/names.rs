@@ -27,8 +27,7 @@ impl Names {
     }
 }
 
-/// An object in a message: `3v1`, or with a name `3v1 "sword"`. The name is escaped, so it can
-/// neither end the line nor pass for other text.
+/// An object in a message: `3v1`, or with a name `3v1 "sword"`.
 #[derive(Clone, Copy)]
 pub(crate) struct Label<'a> {
     pub id: ObjectId,
@@ -38,7 +37,7 @@ pub(crate) struct Label<'a> {
 impl fmt::Display for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.name {
-            Some(name) => write!(f, "{} {name:?}", self.id),
+            Some(name) => write!(f, "{} {}", self.id, Quoted(name)),
             None => write!(f, "{}", self.id),
         }
     }
@@ -47,5 +46,20 @@ impl fmt::Display for Label<'_> {
 impl fmt::Debug for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+/// A name in a message. It is escaped, so it can neither end the line nor pass for other text.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        /// In characters. It holds the paths that exporters write, and keeps a name from a file or
+        /// from the network from flooding a log.
+        const SHOWN: usize = 100;
+        match self.0.char_indices().nth(SHOWN) {
+            Some((end, _)) => write!(f, "{:?}...", &self.0[..end]),
+            None => write!(f, "{:?}", self.0),
+        }
     }
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod cases;
+mod explain;
 mod properties;
 
 use bindery::*;
