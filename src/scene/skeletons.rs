@@ -1,8 +1,10 @@
 //! Giving an object a skeleton, and moving binders over from its old one.
 
+use rustc_hash::FxHashMap;
+
 use super::Scene;
 use super::placing::{Skeletons, adapt_to_skeletons, find_bones};
-use crate::graph::{Flow, Kept, Placing};
+use crate::graph::{Flow, Kept, Placing, sources_first};
 use crate::math::local::Local;
 use crate::skeleton::sharing::matching_bone;
 use crate::skeleton::stand_in::Home;
@@ -143,9 +145,7 @@ impl Scene {
         adapt_to_skeletons(object, &mut binder, skeletons)?;
         let placing = self.placing_with(object, &binder, &kept, skeletons)?;
         let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
-        let place = kept
-            .place
-            .filter(|&place| !is_waiting && place != Place::KeepLocal);
+        let place = kept.place.filter(|_| !is_waiting);
         Ok(Rebound {
             object,
             placing,
@@ -155,9 +155,10 @@ impl Scene {
 
     fn swap_skeleton(&mut self, object: ObjectId, new: Option<&Skeleton>, rebound: Vec<Rebound>) {
         let row = self.row(object);
-        let mut due = Vec::new();
+        let mut due = FxHashMap::default();
         for one in rebound.iter().filter(|one| one.place.is_some()) {
-            due.push(self.refreshed_world(self.row(one.object)));
+            let row = self.row(one.object);
+            due.insert(row, (one, self.refreshed_world(row)));
         }
         match new {
             Some(new) => self
@@ -172,17 +173,21 @@ impl Scene {
             self.put_placing(one.object, one.placing.clone());
         }
         self.note_change(row);
-        for (one, world) in rebound
-            .into_iter()
-            .filter(|one| one.place.is_some())
-            .zip(due)
-        {
+        if due.is_empty() {
+            return;
+        }
+        // A place is solved from the object's anchors, so those must have taken theirs.
+        let starts = rebound.iter().map(|one| self.row(one.object));
+        let starts = starts.filter(|row| due.contains_key(row));
+        let order = sources_first(starts, |row| self.graph.sources_in(Flow::Place, row));
+        let in_order: Vec<_> = order.filter_map(|row| due.get(&row).copied()).collect();
+        for (one, world) in in_order {
             self.place_when_ready(one, world);
         }
     }
 
     /// Binds anew from where the object has waited. If its place cannot be met, it keeps its `local`.
-    fn place_when_ready(&mut self, rebound: Rebound, world: Local) {
+    fn place_when_ready(&mut self, rebound: &Rebound, world: Local) {
         let (object, row) = (rebound.object, self.row(rebound.object));
         let (Some(full), Some(place)) = (rebound.placing.full(), rebound.place) else {
             return;
@@ -193,15 +198,17 @@ impl Scene {
             self.transforms.set_local(row, world);
             self.transforms.set_past_local(row, None);
             self.replace_placing(object, row, Placing::NONE);
-            if self
-                .bind_in_full(object, full.binder.clone(), &place, full.kept.clone())
-                .is_ok()
-            {
-                return;
+            if place != Place::KeepLocal {
+                let (binder, kept) = (full.binder.clone(), full.kept.clone());
+                if self.bind_in_full(object, binder, &place, kept).is_ok() {
+                    return;
+                }
             }
         }
-        self.transforms.set_local(row, local);
-        self.put_placing(object, rebound.placing);
+        self.jump(row, |scene| {
+            scene.transforms.set_local(row, local);
+            scene.put_placing(object, rebound.placing.clone());
+        });
     }
 
     /// The binders that the swap concerns: of the owner's dependents, and its own.
