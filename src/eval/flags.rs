@@ -197,6 +197,15 @@ impl FlagColumn {
         }
     }
 
+    /// As [`get`](Self::get), but as if the object itself did not wait.
+    pub fn apart_from_wait(&self, graph: &Graph, row: Row) -> Flags {
+        if self.wait(row).is_none() {
+            return self.get(graph, row);
+        }
+        let inherited = inherited(graph, row, |source| self.get(graph, source));
+        self.as_written(row).inheriting(inherited).values()
+    }
+
     fn recompute(&self, graph: &Graph, row: Row) -> Flags {
         let read =
             |memo: &Memo<Flags>, row| memo.get(row).copied().unwrap_or(self.packed[row].values());

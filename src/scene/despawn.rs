@@ -310,7 +310,7 @@ impl Scene {
         let flags = if kept.flags.is_empty() {
             kept.flags
         } else {
-            self.flags.get(&self.graph, row)
+            self.flags.apart_from_wait(&self.graph, row)
         };
         Some(Bequest {
             mask: kept.flags,
