@@ -30,7 +30,12 @@ impl Scene {
     /// [name](Self::name) if it has another.
     pub fn to_dot<T: fmt::Display>(&self, label: impl Fn(ObjectId) -> T) -> String {
         // Graphviz reads HTML entities in any label, and petgraph escapes only quotes and backslashes.
-        let text = |label: &dyn fmt::Display| label.to_string().replace('&', "&amp;");
+        // DOT has no escape for a control character.
+        let is_unwritable = |character: char| character.is_control() && character != '\n';
+        let text = |label: &dyn fmt::Display| {
+            let escaped = label.to_string().replace('&', "&amp;");
+            escaped.replace(is_unwritable, " ")
+        };
         let caption = |id| match (self.name(id), label(id).to_string()) {
             (Ok(Some(name)), label) if name != label => format!("{name}\n{label}"),
             (_, label) => label,
