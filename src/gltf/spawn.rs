@@ -8,7 +8,7 @@ use super::Model;
 use super::parts::{MeshNode, Mount};
 use crate::math::local::AnyTransform;
 use crate::scene::Scene;
-use crate::values::binder::{Binder, Place};
+use crate::values::binder::Binder;
 use crate::values::bone::{Anchor, BoneRef};
 use crate::values::channels::Channels;
 use crate::values::drawable::Drawable;
@@ -132,7 +132,7 @@ impl Model {
         for (instance, &local) in node.locals.iter().enumerate() {
             for (primitive, &material) in mesh.materials.iter().enumerate() {
                 let object = scene.spawn(Affine3A::from(local))?;
-                scene.bind(object, binder(model.object, node.mount), Place::KeepLocal)?;
+                scene.bind_part(object, binder(model.object, node.mount))?;
                 scene.set_name(object, node.name.clone())?;
                 let handle = self.handles.primitive(mesh.first + primitive);
                 scene.set_drawable(object, Drawable::new(handle))?;
@@ -165,10 +165,9 @@ fn binder(model: ObjectId, mount: Mount) -> Binder {
         object: model,
         bone: mount.holder.map(BoneRef::Index),
     };
-    let mut binder = Binder::to(anchor)
+    let binder = Binder::to(anchor)
         .also(Channels::of::<Material>())
         .despawn_with_source();
-    binder.holds_part = true;
     match mount.moved_by {
         Some(bone) => binder.moved_by(bone),
         None => binder,

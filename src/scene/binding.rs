@@ -36,11 +36,24 @@ impl Scene {
                     &place,
                 )
             }
-            _ => {
-                let bound = self.bind_in_full(object, binder, &place, Kept::default());
-                bound.map_err(|error| self.with_names(error))
-            }
+            _ => self.bind_long(object, binder, &place),
         }
+    }
+
+    #[inline(never)]
+    fn bind_long(&mut self, object: ObjectId, mut binder: Binder, place: &Place) -> Result<()> {
+        // A copy of a part's binder makes no part of another object.
+        let old = self.graph.full_binder(self.graph.ids.find(object)?);
+        binder.holds_part &= old.is_some_and(|old| old.binder.holds_part);
+        let bound = self.bind_in_full(object, binder, place, Kept::default());
+        bound.map_err(|error| self.with_names(error))
+    }
+
+    /// Binds a new object as a part of a model, which goes when that model is swapped.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn bind_part(&mut self, object: ObjectId, mut binder: Binder) -> Result<()> {
+        binder.holds_part = true;
+        self.bind_in_full(object, binder, &Place::KeepLocal, Kept::default())
     }
 
     /// `operation` is the binder's, whatever it says of the bone.
