@@ -12,6 +12,7 @@ mod meshopt;
 mod models;
 mod parts;
 mod real;
+mod swapping;
 mod tolerance;
 mod transfer;
 mod vrm;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bindery::glam::Vec3;
 use bindery::gltf::Model;
-use bindery::{Binder, Place};
+use bindery::{Binder, Flags, Place, Scene, Skeleton};
 
 use crate::common::*;
 use crate::file::{pose, posed, spawned};
@@ -150,4 +150,81 @@ fn instances_are_spawned_and_constraints_are_listed() -> Test {
             .contains(&"VRMC_node_constraint")
     );
     Ok(())
+}
+
+#[test]
+#[ignore = "needs MODELS"]
+fn one_object_becomes_each_character_and_keeps_a_prop_for_every_hand() -> Test {
+    let mut scene = Scene::new();
+    let hero = scene.spawn(at(3.0, 0.0, 0.0))?;
+    let props = CHARACTERS.map(|(_, hand)| {
+        let prop = scene.spawn(scaled(0.5, 0.5, 0.5)).unwrap();
+        let binder = Binder::to(hero).bone(hand).when_ready();
+        scene.bind(prop, binder, Place::Hold).unwrap();
+        prop
+    });
+    for index in [0, 1, 2, 3, 0, 2] {
+        let (file, hand) = CHARACTERS[index];
+        let instance = load(file)?.spawn_into(&mut scene, hero)?;
+        assert_eq!(scene.len(), 1 + props.len() + instance.parts.len());
+        let prop = props[index];
+        assert!(scene.flags(prop)?.contains(Flags::VISIBLE));
+        assert_at(
+            &scene,
+            prop,
+            scene.bone_world(hero, hand)?.translation.into(),
+        );
+        assert!((world(&scene, prop).y_axis.length() - 0.5).abs() < 1e-3);
+        scene.update();
+        scene.check_invariants();
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs MODELS"]
+fn a_prop_on_any_bone_stays_put_when_the_rig_loses_half_of_its_bones() -> Test {
+    let others = ["rigs/Fox/Fox.gltf", "rigs/CesiumMan/CesiumMan.glb"];
+    for file in CHARACTERS.map(|(file, _)| file).into_iter().chain(others) {
+        let model = load(file)?;
+        let full = model.skeleton();
+        let mut scene = Scene::new();
+        let hero = character(&mut scene, ORIGIN, full);
+        let mut props = Vec::new();
+        for bone in 0..full.bone_count() {
+            let prop = attach(&mut scene, Binder::to(hero).bone(bone).when_ready(), ORIGIN);
+            props.push((prop, scene.world(prop)?));
+        }
+        let check = |scene: &Scene| {
+            for &(prop, at_rest) in &props {
+                assert!(
+                    scene.flags(prop).unwrap().contains(Flags::VISIBLE),
+                    "{file}: {:?}",
+                    scene.explain(prop)
+                );
+                assert_same(scene.world(prop).unwrap(), at_rest);
+            }
+        };
+        scene.set_skeleton(hero, &upper_half(full)?)?;
+        check(&scene);
+        model.spawn_into(&mut scene, hero)?;
+        check(&scene);
+    }
+    Ok(())
+}
+
+/// The bones that are nearest to a root.
+fn upper_half(full: &Skeleton) -> bindery::Result<Skeleton> {
+    let depth = |bone| std::iter::successors(Some(bone), |&bone| full.parent(bone)).count();
+    let mut kept = Vec::from_iter(0..full.bone_count());
+    kept.sort_by_key(|&bone| depth(bone));
+    kept.truncate(kept.len() / 2);
+    let mut builder = Skeleton::builder();
+    for &bone in &kept {
+        let parent = kept
+            .iter()
+            .position(|&other| Some(other) == full.parent(bone));
+        builder = builder.bone_by_index(&full.names()[bone], parent, full.rest_pose()[bone]);
+    }
+    builder.build()
 }

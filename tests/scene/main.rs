@@ -8,10 +8,12 @@ mod binders;
 mod blends;
 mod changes;
 mod clothing;
+mod detail;
 mod graph;
 mod inheritance;
 mod large;
 mod memory;
+mod names;
 mod placing;
 mod properties;
 mod rows;
@@ -19,3 +21,4 @@ mod rows;
 #[path = "../same_bits/src/scene.rs"]
 mod same_bits;
 mod skeletons;
+mod waiting;
