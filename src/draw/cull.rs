@@ -77,8 +77,7 @@ impl<'a> Culling<'a> {
         if !refused.is_empty() {
             return Err(Dropped::Flags(refused));
         }
-        let is_skinned = scene.skins.get(row).is_some();
-        let body = bodies.get(row).filter(|_| is_skinned);
+        let body = bodies.get(row).filter(|body| body.is_own);
         let world = body.map_or_else(|| self.places.world(row), |body| body.world);
         if !world.is_finite() {
             return Err(Dropped::Overflow);

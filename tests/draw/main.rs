@@ -6,6 +6,7 @@ mod common;
 mod cases;
 mod explain;
 mod properties;
+mod skins;
 
 use bindery::*;
 

@@ -4,14 +4,17 @@
 mod common;
 
 mod batches;
+mod between;
 mod binders;
 mod blends;
 mod changes;
 mod clothing;
 mod detail;
+mod equipping;
 mod graph;
 mod inheritance;
 mod large;
+mod limits;
 mod memory;
 mod names;
 mod placing;
@@ -21,4 +24,5 @@ mod rows;
 #[path = "../same_bits/src/scene.rs"]
 mod same_bits;
 mod skeletons;
+mod time;
 mod waiting;
