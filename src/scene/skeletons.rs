@@ -281,7 +281,7 @@ impl MovedOver {
                 Some(found) => anchor.bone = Some(found.into()),
                 None if home.is_some() => {}
                 None => {
-                    anchor.bone = Some(skeleton.label(index).into());
+                    anchor.bone = Some(name_of_lost(skeleton, index));
                     self.lacking.push(index);
                     let (anchor, skeleton) = (anchor.clone(), skeleton.clone());
                     self.kept.homes.push(Home {
@@ -298,12 +298,20 @@ impl MovedOver {
     fn move_own_bones(&mut self, Swap { old, new, .. }: Swap) {
         if let (Some(old), Some(BoneRef::Index(grip))) = (old, self.binder.grip.clone()) {
             let found = new.and_then(|new| old.counterpart(grip, new));
-            self.binder.grip = Some(found.map_or_else(|| old.label(grip).into(), BoneRef::Index));
+            self.binder.grip = Some(found.map_or_else(|| name_of_lost(old, grip), BoneRef::Index));
             self.lacking.extend(found.is_none().then_some(grip));
         }
         let moved = old
             .zip(new)
             .map(|(old, new)| self.kept.fit.moved_over(old, new));
         self.kept.fit = moved.unwrap_or_default();
+    }
+}
+
+/// A name that is empty or repeated has its index added, so that two lost bones are told apart.
+fn name_of_lost(skeleton: &Skeleton, index: usize) -> BoneRef<'static> {
+    match skeleton.bone_ref(index) {
+        BoneRef::Index(_) => format!("{}#{index}", skeleton.names()[index]).into(),
+        named => named.into_owned(),
     }
 }
