@@ -152,6 +152,7 @@ pub enum Call {
     InheritAttribute(ObjectId, usize),
     SetDrawable(ObjectId, Option<Drawable>),
     SetSkin(ObjectId, Option<usize>),
+    SetName(ObjectId, &'static str),
 }
 
 pub enum Outcome {
@@ -210,6 +211,7 @@ impl Call {
             Self::InheritAttribute(id, 4) => scene.inherit_attribute::<Tint>(id),
             Self::InheritAttribute(id, _) => scene.inherit_attribute::<WorldClipRect>(id),
             Self::SetSkin(id, skin) => scene.set_skin(id, skin.map(|skin| &SKINS[skin])),
+            Self::SetName(id, name) => scene.set_name(id, name),
             Self::SetDrawable(id, drawable) => scene.set_drawable(id, drawable),
         }
         .map(|()| Outcome::Done)

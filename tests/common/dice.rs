@@ -61,6 +61,13 @@ impl Dice<'_> {
         self.id_with(|id| matches!(scene.skeleton(id), Ok(Some(_))))
     }
 
+    /// Mostly the source of a binder that may wait.
+    fn awaited(&mut self) -> ObjectId {
+        let scene = self.scene;
+        let may_wait = |id| matches!(scene.binder(id), Ok(Some(binder)) if binder.waits);
+        self.id_with(|id| scene.dependents(id).into_iter().flatten().any(may_wait))
+    }
+
     fn number(&mut self) -> f32 {
         if self.one_in(500) {
             self.pick(&[f32::NAN, f32::INFINITY])
@@ -187,6 +194,15 @@ impl Dice<'_> {
             _ => Binder::to(self.anchor()),
         };
         if self.one_in(4) {
+            binder = binder.when_ready();
+            // Most objects have no skeleton yet, and are otherwise given no bone.
+            if binder.shares_pose && self.rng.bool() {
+                object = self.id();
+            } else if !binder.shares_pose && binder.moved_by.is_none() && self.rng.bool() {
+                binder = binder.bone(self.pick(&["hand", "hand", "grip", "tail"]));
+            }
+        }
+        if self.one_in(4) {
             binder = binder.follow(self.pick(&[
                 Follow::Whole,
                 Follow::Rigid,
@@ -272,7 +288,7 @@ impl Dice<'_> {
     /// It spawns more than it despawns if `grow` is set.
     pub fn call(&mut self, grow: bool) -> Call {
         let (id, character, count) = (self.id(), self.character(), self.rng.usize(1..10));
-        match self.rng.u32(..47) {
+        match self.rng.u32(..50) {
             0..=3 if grow => Call::Spawn(self.transform()),
             0..=1 | 4 => Call::Despawn(id),
             2..=7 => Call::SetLocal(id, self.transform()),
@@ -295,6 +311,8 @@ impl Dice<'_> {
             23 | 24 => Call::BindChannels(id, self.id(), self.mask(), self.one_in(3)),
             25 => Call::UnbindChannels(id, self.mask()),
             26..=28 => Call::SetSkeleton(id, self.rng.usize(..SKELETONS.len())),
+            47 | 48 => Call::SetSkeleton(self.awaited(), self.rng.usize(..SKELETONS.len())),
+            49 => Call::SetName(id, self.pick(&["", "orc", "orc", "a \"b\"\n"])),
             29 | 30 => {
                 let ids = self.several(1 + count % 2, Self::character);
                 Call::SetPoses(ids.clone(), ids.iter().map(|&id| self.pose(id)).collect())

@@ -224,7 +224,9 @@ fn upper_half(full: &Skeleton) -> bindery::Result<Skeleton> {
         let parent = kept
             .iter()
             .position(|&other| Some(other) == full.parent(bone));
-        builder = builder.bone_by_index(&full.names()[bone], parent, full.rest_pose()[bone]);
+        // A bone without a name would be matched by its index, which is now another's.
+        let name = Some(full.names()[bone].as_str()).filter(|name| !name.is_empty());
+        builder = builder.bone_by_index(name.unwrap_or("unnamed"), parent, full.rest_pose()[bone]);
     }
     builder.build()
 }

@@ -7,7 +7,7 @@ use bindery::glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use bindery::*;
 
 use crate::maths::{Eye, NEAR_POLE, axes};
-use crate::naive::{Object, Own, index};
+use crate::naive::{Object, Own};
 use crate::writes::require;
 
 /// The object's own axis that points, and a second one across it: its top, or on a hinge, where a
@@ -43,8 +43,7 @@ impl Eye<'_> {
         unaimed: impl Fn(Self) -> Option<DAffine3>,
     ) -> Option<DAffine3> {
         let world = unaimed(self)?;
-        let offset =
-            self.at(aim.target.object, index(&aim.target))?.translation - world.translation;
+        let offset = self.anchor(object, &aim.target)?.translation - world.translation;
         // The model's own solves have more digits than the scene's, and may cancel where those do not.
         let is_solved = self.moment.is_some() && !matches!(self.local(object), Own::Written(_));
         let is_exact = !is_solved && object.easing.is_none() && object.grip().is_none();

@@ -6,19 +6,16 @@ use bindery::*;
 use crate::maths::{Eye, is_close, is_regular, side};
 use crate::naive::*;
 use crate::time::Easing;
+use crate::waiting::{found, is_name};
 use crate::writes::{Step, require, weights_are_valid, written};
 
 impl Naive {
     fn resolved(&self, id: ObjectId, mut binder: Binder) -> Option<Binder> {
-        let below = self.with_dependents(id);
+        let (below, waits) = (self.with_dependents(id), binder.waits);
         for anchor in anchors_mut(&mut binder) {
             require(self.objects.contains_key(&anchor.object) && !below.contains(&anchor.object))?;
             if let Some(bone) = &mut anchor.bone {
-                *bone = self
-                    .skeleton(anchor.object)?
-                    .find(bone.clone())
-                    .ok()?
-                    .into();
+                *bone = found(self.skeleton(anchor.object), bone.clone(), waits)?;
             }
         }
         if let Base::Blend(sources) = &binder.base {
@@ -38,20 +35,19 @@ impl Naive {
             require(seconds.is_finite() && seconds >= 0.0)?;
         }
         if let Some(grip) = binder.grip.take() {
-            binder.grip = Some(self.skeleton(id)?.find(grip).ok()?.into());
+            binder.grip = Some(found(self.skeleton(id), grip, waits)?);
         }
-        if let Some(bone) = binder.moved_by.take() {
+        if let Some(bone) = binder.moved_by.clone() {
             let anchor = binder.anchors().next()?;
-            let skeleton = self.skeleton(anchor.object)?;
-            binder.moved_by = Some(moving(skeleton, skeleton.find(bone).ok()?, anchor)?);
+            let skeleton = self.skeleton(anchor.object);
+            let may_come = waits && (skeleton.is_none() || is_name(&anchor.bone));
+            if !(may_come && is_name(&binder.moved_by)) {
+                binder.moved_by = Some(moving(skeleton?, skeleton?.find(bone).ok()?, anchor)?);
+            }
         }
-        require(
-            !binder.shares_pose
-                || fits(
-                    self.skeleton(id)?,
-                    self.skeleton(binder.anchors().next()?.object)?,
-                ),
-        )?;
+        if binder.shares_pose && !waits {
+            require(self.can_wear(id, binder.anchors().next()?.object))?;
+        }
         Some(binder)
     }
 
@@ -75,8 +71,12 @@ impl Naive {
         object.bears = vec![0.0; object.blend().len()];
         object.past.weights = None;
         let was_easing = object.easing.take().is_some();
+        object.homes.clear();
 
         let mut object = object.clone();
+        let is_waiting = self.is_waiting(id);
+        object.due = is_waiting.then_some(place);
+        let seconds = if is_waiting { 0.0 } else { seconds };
         let eye = Eye::new(step.before, &before);
         let (frame, world) = (eye.frame(&object), eye.standing(&before.objects[&id]));
         let is_in_place = place == Place::KeepWorld || seconds > 0.0;
@@ -90,9 +90,11 @@ impl Naive {
             Place::KeepWorld if before.binder(id).is_none() && object.is_in_world() => {}
             Place::KeepWorld => {
                 object.local = step.solved(id, frame, eye.grip_at(&object, world));
-                object.fit = self.fit_in_place(id, step.before);
+                if !is_waiting {
+                    object.fit = self.fit_in_place(id, step.before);
+                }
             }
-            Place::Hold => object.local = held(eye, &object, step),
+            Place::Hold => object.local = held(eye, &object, eye.at(id, None), step),
         }
         if seconds > 0.0 {
             object.easing = Some(Easing {
@@ -128,7 +130,7 @@ impl Naive {
         (0..self.objects[&id].pose.len()).map(start).collect()
     }
 
-    fn fit_in_place(&self, id: ObjectId, scene: &Scene) -> Vec<Option<DAffine3>> {
+    pub fn fit_in_place(&self, id: ObjectId, scene: &Scene) -> Vec<Option<DAffine3>> {
         let fit = |bone| {
             let Some((wearer, theirs, offset)) = self.worn_on(id, bone) else {
                 return Some(DAffine3::IDENTITY);
@@ -162,19 +164,19 @@ impl Naive {
         }
         let object = self.objects.get_mut(&id).unwrap();
         (object.binder, object.local) = (None, local);
-        (object.easing, object.trail) = (None, None);
+        (object.easing, object.trail, object.due) = (None, None, None);
         before.keep_past(object, step.before, false);
         object.fit.clear();
     }
 }
 
 /// The `local` that the scene gives for `Place::Hold`, once the object is seen to be on its anchor
-/// at the size that it had.
-fn held(eye: Eye, object: &Object, step: &Step) -> Own {
+/// at the size of `old`.
+pub fn held(eye: Eye, object: &Object, old: Option<DAffine3>, step: &Step) -> Own {
     let (id, frame) = (object.id, eye.frame(object));
     let wanted = || {
         let (frame, grip) = (frame?, eye.grip(object)?.matrix3);
-        let old = eye.at(id, None)?.matrix3;
+        let old = old?.matrix3;
         let own_side = match is_regular(old) {
             Some(false) => 1.0,
             _ => side(old)?,
@@ -206,7 +208,7 @@ fn held(eye: Eye, object: &Object, step: &Step) -> Own {
 /// `bone`, if it can move this anchor.
 pub fn moving(skeleton: &Skeleton, bone: usize, anchor: &Anchor) -> Option<BoneRef<'static>> {
     let is_below = index(anchor).is_none_or(|top| upward(skeleton, bone).any(|above| above == top));
-    (bone < skeleton.bone_count() && is_below).then_some(bone.into())
+    (bone < skeleton.bone_count() && is_below && !is_name(&anchor.bone)).then_some(bone.into())
 }
 
 pub fn fits(own: &Skeleton, wearer: &Skeleton) -> bool {

@@ -60,7 +60,9 @@ impl Naive {
                     channel,
                 ) {
                     (Some((_, true)), ..32) => {
-                        object.flags[channel] = Some(before.flag(other, channel).0)
+                        // A wait of its own is no value to keep.
+                        let lender = before.inflow(other, channel)?;
+                        object.flags[channel].get_or_insert(before.flag(lender, channel).0);
                     }
                     (Some((_, true)), _) if channel < 32 + KINDS => {
                         object.values[channel - 32] =
@@ -104,9 +106,9 @@ impl Naive {
                 self.drop_in_place(id, before, step);
                 return Some(());
             };
-            let (grip, half_life) = (binder.grip, binder.half_life);
+            let (grip, half_life, waits) = (binder.grip, binder.half_life, binder.waits);
             (binder, mask) = (Binder::aiming(aim).lag(half_life), DEFAULT_MASK);
-            binder.grip = grip;
+            (binder.grip, binder.waits) = (grip, waits);
             object.fit.clear();
         }
         object.binder = Some((binder, mask));
@@ -120,6 +122,9 @@ impl Naive {
         let keeps_rest = object.aim().is_some() && (keeps_local || is_limited && !restarts);
         before.keep_past(&mut object, step.before, keeps_rest);
         self.objects.insert(id, object);
+        if !self.is_waiting(id) {
+            self.object(id)?.due = None;
+        }
         Some(())
     }
 }

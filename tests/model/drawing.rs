@@ -43,6 +43,10 @@ pub fn drawn(scene: &Scene, naive: &Naive, list: &mut DrawList) -> String {
             scene.world(id),
             scene.attribute::<ViewDistance>(id)
         );
+        let explanation = scene.explain_drawing(id, Camera::at(Vec3::ZERO), Pass::MAIN);
+        let explanation = explanation.unwrap().to_string();
+        assert_eq!(explanation.contains("\n  drawn"), batch.is_some());
+        assert!(!naive.is_waiting(id) || explanation.contains(" waits "));
         if let Some(batch) = batch {
             assert_eq!(
                 Value::Material(*batch.material),

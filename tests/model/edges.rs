@@ -7,7 +7,8 @@ use bindery::*;
 use crate::binding::anchors_mut;
 use crate::common::calls::{CHANNELS, Mask, channels};
 use crate::common::sorted;
-use crate::naive::{Naive, index, upward};
+use crate::naive::{Naive, upward};
+use crate::waiting::found;
 
 #[track_caller]
 fn assert_lists(got: Result<impl Iterator<Item = ObjectId>>, want: BTreeSet<ObjectId>) {
@@ -65,7 +66,8 @@ pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
                     .and_then(|binder| binder.moved_by.clone());
                 let is_moved = matches!(moved_by, Some(BoneRef::Index(bone)) if is_there(bone));
                 let holds = |anchor: &Anchor| {
-                    anchor.object == id && (is_moved || index(anchor).is_some_and(is_there))
+                    let ridden = naive.ridden(&naive.objects[&other], anchor);
+                    anchor.object == id && (is_moved || ridden.is_some_and(is_there))
                 };
                 naive.objects[&other]
                     .pulling()
@@ -87,40 +89,10 @@ pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
         );
     }
 
-    let mut binder = scene.binder(id).unwrap();
-    for anchor in binder.iter_mut().flat_map(anchors_mut) {
-        anchor.bone = anchor.bone.take().map(|bone| {
-            naive
-                .skeleton(anchor.object)
-                .unwrap()
-                .find(bone)
-                .unwrap()
-                .into()
-        });
-    }
-    if let Some(Binder {
-        base: Base::Anchor(anchor),
-        moved_by: Some(bone),
-        ..
-    }) = &mut binder
-    {
-        *bone = naive
-            .skeleton(anchor.object)
-            .unwrap()
-            .find(bone.clone())
-            .unwrap()
-            .into();
-    }
-    if let Some(grip) = binder.as_mut().and_then(|binder| binder.grip.as_mut()) {
-        *grip = naive
-            .skeleton(id)
-            .unwrap()
-            .find(grip.clone())
-            .unwrap()
-            .into();
-    }
+    let [got, want] = [scene.binder(id).unwrap(), naive.binder(id).cloned()]
+        .map(|binder| binder.map(|binder| with_indices(naive, id, binder)));
     // As text, because a loaded custom rule is a copy.
-    assert_eq!(format!("{binder:?}"), format!("{:?}", naive.binder(id)));
+    assert_eq!(format!("{got:?}"), format!("{want:?}"));
     for (channel, lent) in naive.objects[&id].lent.iter().enumerate().skip(28).take(8) {
         let found = scene
             .channel_binders(id)
@@ -134,4 +106,20 @@ pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
             Vec::from_iter(*lent)
         );
     }
+}
+
+/// The object's binder, with each bone that is there by its index.
+fn with_indices(naive: &Naive, id: ObjectId, mut binder: Binder) -> Binder {
+    let resolve = |owner, bone: &mut Option<BoneRef<'static>>| {
+        let skeleton = naive.skeleton(owner);
+        *bone = bone.take().map(|bone| found(skeleton, bone, true).unwrap());
+    };
+    for anchor in anchors_mut(&mut binder) {
+        resolve(anchor.object, &mut anchor.bone);
+    }
+    if let Base::Anchor(anchor) = &binder.base {
+        resolve(anchor.object, &mut binder.moved_by);
+    }
+    resolve(id, &mut binder.grip);
+    binder
 }

@@ -15,7 +15,9 @@ mod mixing;
 mod moments;
 mod naive;
 mod reads;
+mod skeletons;
 mod time;
+mod waiting;
 mod writes;
 
 use std::collections::BTreeSet;

@@ -171,19 +171,24 @@ impl<'a> Eye<'a> {
         })
     }
 
-    fn followed(self, binder: &Binder, on: &Anchor) -> Option<DAffine3> {
+    fn followed(self, object: &Object, on: &Anchor) -> Option<DAffine3> {
+        let binder = object.binder()?;
         let skeleton = self.naive.skeleton(on.object);
         let locate = |eye: Self| match binder.moved_by {
             Some(BoneRef::Index(bone)) => {
                 let to_anchor = rest_between(skeleton?, bone, index(on)).inverse();
                 Some(eye.at(on.object, Some(bone))? * to_anchor)
             }
-            _ => eye.at(on.object, index(on)),
+            _ => eye.anchor(object, on),
         };
         let whole = locate(self)?;
         let rotation = || self.rotation(locate);
         let matrix3 = match (binder.follow, index(on)) {
             (Follow::TrueSize, Some(bone)) => whole.matrix3 / rest_scale(skeleton?, bone),
+            (Follow::TrueSize, None) => {
+                let stand_in = self.naive.stand_in(object, on);
+                whole.matrix3 / stand_in.map_or(1.0, |stand_in| stand_in.rest_scale)
+            }
             (Follow::Rigid, _) => rotation()?,
             (Follow::RigidWithMirror, _) => {
                 let unflattened = Self {
@@ -220,7 +225,7 @@ impl<'a> Eye<'a> {
     pub fn source(self, object: &Object, source: &BlendSource) -> Option<DAffine3> {
         let on = match source.is_gone() {
             true => self.bearer(object)?,
-            false => self.followed(object.binder()?, &source.anchor)?,
+            false => self.followed(object, &source.anchor)?,
         };
         Some(on * source.offset.as_daffine3())
     }
@@ -256,12 +261,12 @@ impl<'a> Eye<'a> {
             return Some(DAffine3::IDENTITY);
         };
         match &binder.base {
-            Base::Anchor(anchor) => self.followed(binder, anchor),
+            Base::Anchor(anchor) => self.followed(object, anchor),
             Base::Blend(_) => self.blend(object, self.weights(object).into_iter()),
             Base::Custom(rule, anchors) if !anchors.is_empty() => {
                 let followed = anchors
                     .iter()
-                    .map(|on| Some(self.followed(binder, on)?.as_affine3a()));
+                    .map(|on| Some(self.followed(object, on)?.as_affine3a()));
                 Some(
                     rule.frame(&followed.collect::<Option<Vec<_>>>()?)
                         .as_daffine3(),

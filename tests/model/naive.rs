@@ -8,6 +8,7 @@ use bindery::*;
 use crate::common::calls::{CHANNELS, KINDS, Load, Mask, Value};
 use crate::maths::{is_regular, resized};
 use crate::time::{Easing, Past};
+use crate::waiting::Home;
 
 /// The own transform of an object or a bone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,8 +69,11 @@ pub struct Object {
     /// Where it lags from in this step.
     pub trail: Option<Own>,
     pub past: Past,
-    /// With bones by index, and what it carries.
+    /// With bones by index, but for missing ones, and what it carries.
     pub binder: Option<(Binder, Mask)>,
+    pub homes: Vec<Home>,
+    /// The place that it takes when its first wait is over.
+    pub due: Option<Place>,
     /// For each source of a blend, its weight in what those that are gone ride on.
     pub bears: Vec<f32>,
     /// For each bone of clothing that was put on in place; `None` where rounding decides.
@@ -83,6 +87,7 @@ pub struct Object {
     pub in_model_space: Vec<bool>,
     pub drawable: Option<Drawable>,
     pub skin: Option<Skin>,
+    pub name: Option<&'static str>,
 }
 
 impl Object {
@@ -95,6 +100,8 @@ impl Object {
             trail: None,
             past: Past::default(),
             binder: None,
+            homes: Vec::new(),
+            due: None,
             bears: Vec::new(),
             fit: Vec::new(),
             lent: [None; CHANNELS],
@@ -105,6 +112,7 @@ impl Object {
             in_model_space: Vec::new(),
             drawable: None,
             skin: None,
+            name: None,
         }
     }
 
@@ -130,7 +138,7 @@ impl Object {
     /// Whether its `local` is its place in the world, before any aim.
     pub fn is_in_world(&self) -> bool {
         self.binder()
-            .is_none_or(|binder| binder.base == Base::World && binder.grip.is_none())
+            .is_none_or(|binder| binder.base == Base::World && self.grip().is_none())
     }
 
     pub fn blend(&self) -> &[BlendSource] {
@@ -179,13 +187,10 @@ pub fn base_anchors(binder: &Binder) -> Vec<&Anchor> {
 }
 
 pub fn index(anchor: &Anchor) -> Option<usize> {
-    anchor.bone.as_ref().map(|bone| {
-        if let BoneRef::Index(index) = bone {
-            *index
-        } else {
-            unreachable!()
-        }
-    })
+    match anchor.bone {
+        Some(BoneRef::Index(index)) => Some(index),
+        _ => None,
+    }
 }
 
 /// The bone of `to` that stands for one of `from`.
@@ -306,6 +311,7 @@ impl Naive {
     /// The value and its supplier.
     pub fn flag(&self, id: ObjectId, bit: usize) -> (bool, Option<ObjectId>) {
         match (self.objects[&id].flags[bit], self.inflow(id, bit)) {
+            _ if bit == 0 && self.is_waiting(id) => (false, Some(id)),
             (Some(own), _) => (own, Some(id)),
             (None, Some(source)) => self.flag(source, bit),
             (None, None) => (bit < 4, None),
@@ -352,6 +358,7 @@ impl Naive {
     pub fn worn_on(&self, id: ObjectId, bone: usize) -> Option<(ObjectId, usize, DAffine3)> {
         let binder = self.binder(id).filter(|binder| binder.shares_pose)?;
         let wearer = binder.anchors().next()?.object;
+        self.can_wear(id, wearer).then_some(())?;
         let (own, theirs) = (self.skeleton(id)?, self.skeleton(wearer)?);
         let is_part = |&bone: &usize| shared_body_part(own, bone, theirs).is_some();
         let carrier = || {

@@ -33,6 +33,7 @@ pub struct Looks {
     clip: Option<Rect>,
     drawable: Option<Drawable>,
     skin: Option<Skin>,
+    name: Option<String>,
     weights: Vec<f32>,
 }
 
@@ -80,6 +81,7 @@ pub fn view(scene: &Scene, naive: &Naive) -> View {
             clip: scene.clip(id).unwrap(),
             drawable: scene.drawable(id).unwrap(),
             skin: scene.skin(id).unwrap().cloned(),
+            name: scene.name(id).unwrap().map(String::from),
             weights: match scene.binder(id).unwrap().map(|binder| binder.base) {
                 Some(Base::Blend(sources)) => sources.iter().map(|source| source.weight).collect(),
                 _ => Vec::new(),
@@ -242,6 +244,7 @@ fn inheritance(scene: &Scene, naive: &Naive, id: ObjectId) {
         object.values[0]
     );
     assert_eq!(scene.drawable(id).unwrap(), object.drawable);
+    assert_eq!(scene.name(id).unwrap(), object.name);
     match (scene.clip(id).unwrap(), clip(scene, naive, id)) {
         (Some(got), Some(want)) => {
             assert!(got.min.abs_diff_eq(want.min, 1e-2) && got.max.abs_diff_eq(want.max, 1e-2))

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use bindery::glam::{Affine3A, DAffine3};
 use bindery::*;
 
-use crate::binding::{anchors_mut, fits, moving};
 use crate::common::calls::{CHANNELS, Call, Outcome, SKELETONS, SKINS, Value};
 use crate::maths::{Eye, is_close, is_regular};
 use crate::naive::*;
@@ -26,7 +25,7 @@ pub fn written(transform: Transform) -> Option<Own> {
     Some(Own::Written(transform))
 }
 
-fn pose(transforms: &[Transform]) -> Option<Vec<Own>> {
+pub fn pose(transforms: &[Transform]) -> Option<Vec<Own>> {
     transforms.iter().copied().map(written).collect()
 }
 
@@ -140,7 +139,7 @@ impl Naive {
                     .filter(|bit| mask >> bit & 1 == 1)
                     .for_each(|bit| lent[bit] = None);
             }
-            Call::SetSkeleton(id, skeleton) => self.set_skeleton(id, &SKELETONS[skeleton])?,
+            Call::SetSkeleton(id, skeleton) => self.set_skeleton(id, &SKELETONS[skeleton], step)?,
             Call::SetPoses(ids, poses) => {
                 require(ids.len() == poses.len())?;
                 for (id, new) in ids.into_iter().zip(poses) {
@@ -208,6 +207,9 @@ impl Naive {
                 };
                 self.object(id).filter(|_| valid)?.values[kind] = Some(value);
             }
+            Call::SetName(id, name) => {
+                self.object(id)?.name = Some(name).filter(|name| !name.is_empty())
+            }
             Call::InheritAttribute(id, kind) => self.object(id)?.values[kind] = None,
             Call::SetDrawable(id, drawable) => {
                 require(
@@ -241,78 +243,11 @@ impl Naive {
         self.closure([id].into(), |id| self.sources(id))
     }
 
-    fn set_pose(&mut self, id: ObjectId, pose: Vec<Own>, in_model_space: bool) -> Option<()> {
+    pub fn set_pose(&mut self, id: ObjectId, pose: Vec<Own>, in_model_space: bool) -> Option<()> {
         let object = self.object(id)?;
         object.in_model_space = vec![in_model_space; pose.len()];
         object.pose = pose;
         Some(())
-    }
-
-    fn set_skeleton(&mut self, id: ObjectId, new: &Skeleton) -> Option<()> {
-        let before = self.clone();
-        self.set_pose(id, pose(new.rest_pose())?, false)?;
-        let object = self.object(id)?;
-        object.past.pose = None;
-        let Some(old) = object.skeleton.replace(new.clone()) else {
-            return Some(());
-        };
-        if let Some(grip) = object.grip() {
-            object.binder.as_mut()?.0.grip = Some(counterpart(&old, grip, new)?.into());
-        }
-        if !object.fit.is_empty() {
-            let moved_over = |bone| {
-                let Some(then) = shared(new, bone, &old) else {
-                    return Some(DAffine3::IDENTITY);
-                };
-                let mut fit = object.fit[then]?;
-                fit.translation *= rest_scale(&old, then) / rest_scale(new, bone);
-                Some(fit)
-            };
-            object.fit = (0..new.bone_count()).map(moved_over).collect();
-        }
-        for (&other, object) in &mut self.objects {
-            let Some((binder, _)) = &mut object.binder else {
-                continue;
-            };
-            let is_worn_here = binder.shares_pose && base_anchors(binder)[0].object == id;
-            let reads_bone = binder
-                .anchors()
-                .any(|anchor| anchor.object == id && anchor.bone.is_some());
-            if let Some(easing) = &mut object.easing
-                && (other == id || is_worn_here || reads_bone)
-            {
-                easing.bones.clear();
-            }
-            for anchor in
-                anchors_mut(binder).filter(|anchor| anchor.object == id && anchor.bone.is_some())
-            {
-                anchor.bone = Some(counterpart(&old, index(anchor)?, new)?.into());
-            }
-            if let (Base::Anchor(anchor), Some(BoneRef::Index(bone))) =
-                (&binder.base, &binder.moved_by)
-                && anchor.object == id
-            {
-                binder.moved_by =
-                    shared(&old, *bone, new).and_then(|bone| moving(new, bone, anchor));
-            }
-            let worn = (0..object.pose.len())
-                .filter(|_| other != id)
-                .filter_map(|bone| before.worn_on(other, bone));
-            require(
-                worn.filter(|worn| worn.0 == id)
-                    .all(|worn| shared(&old, worn.1, new).is_some()),
-            )?;
-        }
-        let mut clothes = self
-            .objects
-            .keys()
-            .filter_map(|&other| Some((other, self.binder(other).filter(|b| b.shares_pose)?)));
-        require(clothes.all(|(other, binder)| {
-            fits(
-                self.skeleton(other).unwrap(),
-                self.skeleton(base_anchors(binder)[0].object).unwrap(),
-            )
-        }))
     }
 
     fn set_bone(&mut self, id: ObjectId, bone: usize, local: Own, step: &Step) -> Option<()> {

@@ -145,6 +145,21 @@ fn a_bone_returns_under_its_alias() -> Test {
     Ok(())
 }
 
+#[test]
+fn two_bones_of_one_name_are_told_apart() -> Test {
+    let step = at(1.0, 0.0, 0.0);
+    let chain = limb(&[("hips", at(0.0, 1.0, 0.0)), ("link", step), ("link", step)]);
+    let mut scene = Scene::new();
+    let hero = character(&mut scene, ORIGIN, &chain);
+    let sources = [1, 2].map(|bone| BlendSource::new((hero, bone), 1.0));
+    let bead = attach(&mut scene, Binder::blend(sources).when_ready(), ORIGIN);
+    for skeleton in [only_hips(), chain] {
+        scene.set_skeleton(hero, &skeleton)?;
+        assert_shown_at(&scene, bead, [1.5, 1.0, 0.0]);
+    }
+    Ok(())
+}
+
 /// Enough of each for an update to place them in batches.
 #[test]
 fn blends_and_aims_use_stand_ins() -> Test {
