@@ -49,9 +49,10 @@ struct Release {
     placing: Placing,
     /// `None` if its `local` and its easing go on as they are.
     local: Option<Local>,
-    /// If it goes on easing in, from `local`.
-    easing: Option<Easing>,
-    past: Option<Local>,
+    /// If it goes on easing in, from `local`. Boxed, since that is large and rare.
+    easing: Option<Box<Easing>>,
+    /// Boxed, since only a scene that ticks has one.
+    past: Option<Box<Local>>,
 }
 
 /// # Despawning
@@ -99,6 +100,9 @@ impl Scene {
     fn let_go(&mut self, outcome: &mut Despawned) {
         let gone = self.find_consequences(outcome);
         self.release_from(&gone, &outcome.released);
+        if self.graph.has_nodes() {
+            self.end_nodes_on(&outcome.removed);
+        }
     }
 
     /// For objects that are about to be erased: cuts the edges to their dependents, but for those
@@ -116,6 +120,7 @@ impl Scene {
             .flat_map(|&id| self.graph.dependents(self.row(id)));
         let dependents = dependents
             .filter(|&row| listed.insert(row))
+            .filter(|&row| self.graph.node(row).is_none())
             .map(|row| self.graph.ids.id(row));
         let released: Vec<_> = dependents.filter(|&id| !is_spared(id)).collect();
         let orphans = released
@@ -124,6 +129,7 @@ impl Scene {
             .filter(|&id| self.goes_with(self.row(id), &gone));
         let orphans = orphans.collect();
         self.release_from(&gone, &released);
+        self.end_nodes_on(objects);
         orphans
     }
 
@@ -133,7 +139,9 @@ impl Scene {
         let mut bequests = Vec::new();
         for &id in released {
             let row = self.row(id);
-            places.extend(self.place_without(id, gone).map(|place| (row, place)));
+            if let Some(release) = self.place_without(id, gone) {
+                places.push((row, release));
+            }
             if !self.graph.channel_binders(row).is_empty() {
                 self.flags.refresh(&self.graph, row, &mut self.next.changed);
                 self.attributes
@@ -162,7 +170,7 @@ impl Scene {
         let mut cursor = 0;
         while let Some(source) = removed.get(cursor).map(|&id| self.row(id)) {
             for row in self.graph.dependents(source) {
-                let id = self.graph.ids.id(row);
+                let id = self.graph.object_of(row);
                 if !self.goes_with(row, &gone) {
                     released.push(id);
                 } else if gone.insert(row) {
@@ -171,7 +179,7 @@ impl Scene {
             }
             cursor += 1;
         }
-        if removed.len() > 1 {
+        if removed.len() > 1 || self.graph.has_nodes() {
             let mut listed = gone.clone();
             released.retain(|&id| listed.insert(self.row(id)));
         }
@@ -212,10 +220,10 @@ impl Scene {
             self.transforms.mark(row);
         }
         self.transforms.forget_past_weights(row);
-        self.transforms.set_past_local(row, past);
+        self.transforms.set_past_local(row, past.map(|past| *past));
         self.replace_placing(self.graph.ids.id(row), row, placing);
         if let Some(easing) = easing {
-            self.transforms.set_easing(row, easing);
+            self.transforms.set_easing(row, *easing);
         }
     }
 
@@ -235,9 +243,12 @@ impl Scene {
         let world = Some(self.refreshed_world(row)).filter(|world| world.matrix.is_finite());
         Some(Release {
             placing: Placing::NONE,
-            local: world.or(Some(self.transforms.local(row))),
+            local: world.or_else(|| Some(self.transforms.local(row))),
             easing: None,
-            past: self.transforms.past_under(&self.graph, row, &Placing::NONE),
+            past: self
+                .transforms
+                .past_under(&self.graph, row, &Placing::NONE)
+                .map(Box::new),
         })
     }
 
@@ -273,8 +284,8 @@ impl Scene {
         Release {
             placing,
             local: settled,
-            easing,
-            past,
+            easing: easing.map(Box::new),
+            past: past.map(Box::new),
         }
     }
 

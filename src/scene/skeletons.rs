@@ -160,6 +160,7 @@ impl Scene {
             let row = self.row(one.object);
             due.insert(row, (one, self.refreshed_world(row)));
         }
+        let nodes = self.idle_nodes_on(object, new);
         match new {
             Some(new) => self
                 .transforms
@@ -173,6 +174,7 @@ impl Scene {
             self.put_placing(one.object, one.placing.clone());
         }
         self.note_change(row);
+        nodes.into_iter().for_each(|node| self.wake(node));
         if due.is_empty() {
             return;
         }
