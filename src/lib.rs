@@ -63,6 +63,11 @@ mod manual {
     mod inheritance {}
     #[doc = include_str!("../docs/drawing.md")]
     mod drawing {}
+    #[doc = include_str!("../docs/streaming.md")]
+    mod streaming {}
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../docs/patches.md")]
+    mod patches {}
     #[cfg(feature = "gltf")]
     #[doc = include_str!("../docs/gltf.md")]
     mod gltf {}
