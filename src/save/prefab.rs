@@ -172,6 +172,11 @@ impl Scene {
             self.spawn(Transform::IDENTITY)?;
         }
         prefab.document.build(self, &prefab.assets, &mapping)?;
+        // No replica will send a source to a copy, so it is cut as any other.
+        let copies = objects.iter().zip(&mapping.ids);
+        for (_, &copy) in copies.filter(|(object, _)| awaits_source(object)) {
+            self.flags.set_wait(self.graph.ids.row(copy), None);
+        }
         for (copy, value) in attributes {
             value.set_on(&mut self.attributes, self.graph.ids.row(copy));
         }
@@ -181,6 +186,10 @@ impl Scene {
             cuts,
         })
     }
+}
+
+fn awaits_source(object: &format::Object) -> bool {
+    object.awaits_source && object.binder.is_none()
 }
 
 /// All about adding a prefab that can fail, worked out before the scene changes.
@@ -238,10 +247,11 @@ impl Plan {
         let is_cut = |id| mapping.get(id) == Ok(None);
         let mut cut = Cut {
             object: copy,
-            anchors: object
-                .anchor_objects()
-                .chain(object.bone_targets())
-                .any(is_cut),
+            anchors: awaits_source(object)
+                || object
+                    .anchor_objects()
+                    .chain(object.bone_targets())
+                    .any(is_cut),
             channel_binders: object
                 .channel_binders
                 .iter()
