@@ -390,3 +390,16 @@ fn with_its_bone_there_it_eases_in_as_any_binder() -> Test {
     assert_shown_at(&scene, hat, [5.0, 1.0, 0.0]);
     Ok(())
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn the_wait_for_a_replicas_source_is_saved_and_is_cut_in_a_prefab() -> Test {
+    let json = r#"{"bindery": 2, "objects": [{"id": "0v1", "local": {}, "awaits_source": true}]}"#;
+    let mut scene = Scene::from_json(Scene::from_json(json)?.to_json()?)?;
+    let passenger = scene.objects().next().unwrap();
+    let added = scene.add_prefab(&Prefab::of_scene(&scene))?;
+    assert!(!is_shown(&scene, passenger));
+    assert!(is_shown(&scene, added.ids[&passenger]));
+    assert!(added.cuts[0].anchors);
+    Ok(())
+}
