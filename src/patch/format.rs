@@ -15,6 +15,10 @@ use crate::save::version::Version;
 use crate::scene::{Mark, Step};
 use crate::values::json::Whole;
 
+/// The bones that a patch may give out without [padding](Diff::padding). That is a crowd of 64
+/// characters, whose poses take about half a megabyte.
+pub(super) const FREE_BONES: usize = 1 << 12;
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Wire {
@@ -34,6 +38,8 @@ pub(super) struct Diff {
     pub overlaps: bool,
     /// Whether a receiver may lack the sources of its binders.
     pub is_narrowed: bool,
+    /// Whether poses were left out, so that a receiver's own must stay.
+    pub lacks_poses: bool,
     /// It comes before all else.
     pub clock: Clock,
     pub skeletons: Vec<Asset<saved::Skeleton>>,
@@ -42,6 +48,9 @@ pub(super) struct Diff {
     /// Ids that came and went unseen. They keep the receiver's next ids those of the sender.
     pub retired: Retired,
     pub changes: Vec<Change>,
+    /// A byte for each bone past [`FREE_BONES`] that its changes give to an object. Without that, a
+    /// few bytes could ask for any number of poses of a large skeleton.
+    pub padding: String,
     /// The skeletons and skins themselves, in a patch that has not travelled.
     #[serde(skip)]
     pub assets: Option<Arc<Assets>>,
@@ -99,7 +108,7 @@ pub(super) enum Field {
         off: Whole<u32>,
     },
     Edges(Edges),
-    /// It also resets the pose to rest.
+    /// It also resets the pose to rest, unless the object has that skeleton and the patch lacks poses.
     Skeleton(Option<Whole<usize>>),
     Bones(Vec<(Whole<usize>, saved::PosedBone)>),
     /// With `are_all`, the object gives up those that are not among them.
