@@ -4,7 +4,7 @@ use super::anchors::Anchors;
 use super::mixing::with_mixer;
 use super::transforms::Transforms;
 use super::update::Update;
-use crate::graph::Graph;
+use crate::graph::{Flow, Graph};
 use crate::math::matrix::Matrix;
 use crate::store::{Row, bits};
 
@@ -113,8 +113,11 @@ impl Transforms {
             // What is flat below it takes a rotation from where it would be at no scale of zero.
             let is_read = graph.has_rotation_readers() && graph.has_dependents(row);
             let is_elsewhere = || {
-                let place =
-                    anchors.unflattened(row, |anchors| anchors.place_without_lag(row).world);
+                // On a chain, only the object that is asked for is kept, and the place reads its source.
+                let is_on_chain = !graph.extra(Flow::Place).has_sources(row);
+                let source = graph.tree.source(row).filter(|_| is_on_chain);
+                let place_of = |anchors: &Anchors| anchors.place_without_lag(row).world;
+                let place = anchors.unflattened(source.unwrap_or(row), place_of);
                 !place.same_bits(&self.worlds[row])
             };
             if has_moved || is_read && is_elsewhere() {
