@@ -215,6 +215,15 @@ const CALLS: &[(&str, Call)] = &[
             .set_attribute(p.early, ViewDistance::FromEach(1.0))
             .and(sink(s.scene.attribute::<ViewDistance>(p.late)))
     }),
+    ("`set_name`, then `name`", |s, p| {
+        s.scene.set_name(p.late, "sword")?;
+        sink(s.scene.name(p.late))
+    }),
+    ("`explain`", |s, p| sink(s.scene.explain(p.late))),
+    ("`bind` with `when_ready`", |s, p| {
+        let binder = Binder::to(p.early).bone("to come").when_ready();
+        s.scene.bind(p.late, binder, Place::Snap)
+    }),
     ("`set_drawable`", |s, p| {
         s.scene.set_drawable(p.late, Drawable::new(Handle(0)))
     }),

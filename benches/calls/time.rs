@@ -1,6 +1,6 @@
 //! The calls that need a step under way.
 
-use bindery::glam::Affine3A;
+use bindery::glam::{Affine3A, Vec3};
 use bindery::*;
 
 use crate::{Call, Picks, drain, sink};
@@ -19,6 +19,9 @@ pub const IN_A_STEP: &[(&str, Call)] = &[
         drain(s.scene.previous_skinning_matrices(p.character, &s.skin))
     }),
     ("`velocity`", |s, p| sink(s.scene.velocity(p.late))),
+    ("`velocity_at`", |s, p| {
+        sink(s.scene.velocity_at(p.late, Vec3::Y))
+    }),
     ("`teleport`", |s, p| s.scene.teleport(p.late, s.pose[0])),
     ("`set_local`, then `tick`", |s, p| {
         s.scene.set_local(p.late, s.pose[0])?;

@@ -6,6 +6,7 @@ use crate::store::Row;
 use crate::values::aim::{Aim, AimLimit};
 use crate::values::binder::{Base, Binder, Follow};
 use crate::values::blend::BlendSource;
+use crate::values::bone_binder::BoneRule;
 
 /// The objects of a chain whose binders are shown: more than a prop on a rider on a mount on a ship
 /// needs, and few enough to read for the end of a rope.
@@ -30,8 +31,45 @@ fn of_object(scene: &Scene, row: Row) -> Vec<String> {
     let mut facts = vec![placing(scene, row)];
     facts.extend(waiting::stand_ins(scene, row));
     facts.extend(waiting::waits(scene, row));
+    facts.extend(bone_binders(scene, row));
     let label = scene.label(row);
     facts.iter().map(|fact| format!("{label} {fact}")).collect()
+}
+
+/// The game's own come first, since a model may bring dozens.
+fn bone_binders(scene: &Scene, row: Row) -> Vec<String> {
+    let mut nodes: Vec<_> = scene.graph.nodes_of(row).collect();
+    nodes.sort_by_key(|&node| scene.graph.node(node).map(|node| node.binder.is_of_model));
+    let shown = nodes.iter().take(SHOWN);
+    let mut facts: Vec<_> = shown.filter_map(|&node| bone_binder(scene, node)).collect();
+    if nodes.len() > SHOWN {
+        facts.push(format!("has binders on {} more bones", nodes.len() - SHOWN));
+    }
+    facts
+}
+
+fn bone_binder(scene: &Scene, row: Row) -> Option<String> {
+    let (node, fade) = scene.graph.node_and_fade(row)?;
+    let anchor = |anchor| words::anchor(scene, anchor);
+    let rule = match &node.binder.rule {
+        BoneRule::Reach(reach) => format!("reaching for {}", anchor(&reach.target)),
+        BoneRule::Aim(aim) => aiming(scene, aim),
+        BoneRule::Follow(target) => format!("following {}", anchor(target)),
+        BoneRule::Roll { source, .. } => format!("rolling with {}", anchor(source)),
+        BoneRule::Rotation { source } => format!("turning with {}", anchor(source)),
+    };
+    let bone = words::bone(scene, scene.row(node.owner), &node.bone);
+    let mut fact = format!("has its {bone} {rule}");
+    if fade.weight() < 1.0 {
+        fact += &format!(", with a weight of {}", fade.weight());
+    }
+    if node.solver.is_none() {
+        fact += ", which is idle";
+        if let Err(cause) = scene.activate(&mut node.clone(), Some(row)) {
+            fact += &format!(": {cause}");
+        }
+    }
+    Some(fact)
 }
 
 fn placing(scene: &Scene, row: Row) -> String {

@@ -310,3 +310,31 @@ fn it_says_drawn_just_when_the_list_has_the_object() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn a_binder_on_a_bone_is_named_with_its_target_and_with_why_it_is_idle() -> Result<()> {
+    let mut scene = Scene::new();
+    let hero = scene.spawn(Transform::IDENTITY)?;
+    let bird = scene.spawn(Transform::from_xyz(1.0, 2.0, -3.0))?;
+    let hat = scene.spawn(Transform::IDENTITY)?;
+    let with_bone = |name| {
+        Skeleton::builder()
+            .bone(name, None, Transform::IDENTITY)
+            .build()
+    };
+    scene.set_name(bird, "bird")?;
+    scene.set_skeleton(hero, &with_bone("head")?)?;
+    scene.bind(hat, Binder::to(hero).bone("head").when_ready(), Place::Snap)?;
+    scene.bind_bone(hero, "head", BoneBinder::aim(Aim::at(bird)).weight(0.5))?;
+    let text = scene.explain(hat)?.to_string();
+    assert!(
+        text.contains(r#""head" aiming at 1v1 "bird", with a weight of 0.5"#),
+        "{text}"
+    );
+    assert!(!text.contains("idle"), "{text}");
+
+    scene.set_skeleton(hero, &with_bone("skull")?)?;
+    let text = scene.explain(hat)?.to_string();
+    assert!(text.contains(r#"idle: no bone "head""#), "{text}");
+    Ok(())
+}

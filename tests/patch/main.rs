@@ -35,6 +35,7 @@ fn the_designs_listing_runs() -> Result<()> {
         Place::Hold,
     )?;
     scene.set_name(sword, "sword")?;
+    println!("{}", scene.explain(sword)?);
 
     let mut journal = Journal::new(&mut scene);
     scene.despawn(hero)?;

@@ -10,7 +10,8 @@ use crate::common::*;
 fn a_spears_tip_stays_on_the_arc_of_a_swing() -> Test {
     let arm = limb(&[("hand", at(0.0, 1.0, 0.0)), ("finger", at(1.0, 0.0, 0.0))]);
     let swung = at(0.0, 1.0, 0.0).with_rotation(rz(90.0));
-    let swings: [&dyn Fn(&mut Scene, ObjectId) -> Result<()>; 3] = [
+    type Swing<'a> = &'a dyn Fn(&mut Scene, ObjectId) -> Result<()>;
+    let swings: [Swing; 3] = [
         &|scene, hero| scene.set_bone(hero, "hand", swung),
         &|scene, hero| scene.set_pose(hero, &[swung, at(1.0, 0.0, 0.0)]),
         &|scene, hero| {
