@@ -28,9 +28,13 @@ pub(super) fn anchor(scene: &Scene, anchor: &Anchor) -> String {
     }
 }
 
-/// `bone "hand"` or `socket "grip"`. One that is given by name may be missing.
+/// `bone "hand"` or `socket "grip"`. It may be missing.
 pub(super) fn bone(scene: &Scene, owner: Row, bone: &BoneRef) -> String {
-    match (bone, scene.skeleton_of(owner)) {
+    let skeleton = scene.skeleton_of(owner);
+    match (
+        bone,
+        skeleton.filter(|skeleton| skeleton.try_find(bone).is_some()),
+    ) {
         (BoneRef::Name(name), _) => format!("bone {}", Quoted(name)),
         (BoneRef::Index(index), None) => format!("bone {index}"),
         (BoneRef::Index(index), Some(skeleton)) => {

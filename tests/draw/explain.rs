@@ -336,5 +336,12 @@ fn a_binder_on_a_bone_is_named_with_its_target_and_with_why_it_is_idle() -> Resu
     scene.set_skeleton(hero, &with_bone("skull")?)?;
     let text = scene.explain(hat)?.to_string();
     assert!(text.contains(r#"idle: no bone "head""#), "{text}");
+    scene.bind_bone(hero, 99, BoneBinder::follow(bird).when_ready())?;
+    assert!(
+        scene
+            .explain(hero)?
+            .to_string()
+            .contains("bone 99 following")
+    );
     Ok(())
 }
