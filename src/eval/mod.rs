@@ -18,6 +18,7 @@ mod bound_bones;
 mod bulk;
 mod columns;
 mod easing;
+mod failures;
 mod flags;
 mod follow;
 mod grip;

@@ -42,7 +42,7 @@ impl Remains<'_> {
     }
 
     fn id(&self, row: Row) -> Option<ObjectId> {
-        let id = self.scene.graph.ids.id(row);
+        let id = self.scene.graph.object_of(row);
         (!self.gone.contains(&id.slot())).then_some(id)
     }
 }

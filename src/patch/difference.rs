@@ -8,7 +8,7 @@ use super::format::{Change, Clock, Diff, Field};
 use super::holders::Holders;
 use super::preload::preload;
 use crate::eval::Epoch;
-use crate::graph::Flow;
+use crate::graph::{BoneNode, Fade, Flow};
 use crate::save::spelling::Id;
 use crate::save::time;
 use crate::scene::{Scene, Shown, Writes};
@@ -148,13 +148,30 @@ impl<'a> Difference<'a> {
             row: scene.row(id),
         };
         let (earlier, later) = (side(self.earlier), side(self.later));
-        let mut parts = match self.writes.changed.contains(id.slot()) {
+        // A tick can change the fades of bone binders without a write.
+        let has_rig = |Side { scene, row }| scene.graph.rig(row).is_some();
+        let is_changed =
+            self.writes.changed.contains(id.slot()) || has_rig(earlier) || has_rig(later);
+        let mut parts = match is_changed {
             true => later.other_parts(earlier),
             false => later.other_local(earlier),
         };
         // Bones go by index, so equal binders on another skeleton are not the same.
         if !reboned.is_empty() && is_bound_with(later, reboned) {
             parts |= Parts::EDGES;
+        }
+        // What a tick or a new skeleton makes of them is not left to the receiver.
+        let is_touched = |(node, fade): (&BoneNode, &Fade)| {
+            let mut objects = node
+                .binder
+                .anchors()
+                .map(|anchor| anchor.object)
+                .chain([id]);
+            self.writes.has_ticked && !fade.is_steady()
+                || objects.any(|object| reboned.contains(&object))
+        };
+        if earlier.nodes().chain(later.nodes()).any(is_touched) {
+            parts |= Parts::BONE_BINDERS;
         }
         let since = self.since;
         [earlier, later].map(|old| Known {

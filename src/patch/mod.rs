@@ -15,6 +15,7 @@ mod journal;
 mod omit;
 mod plan;
 mod preload;
+mod rehearsal;
 mod replica;
 mod unpack;
 mod write;

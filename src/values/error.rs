@@ -259,6 +259,7 @@ impl Error {
         }
     }
 
+    #[cfg(feature = "serde")]
     #[cold]
     pub(crate) fn cycle(path: Vec<ObjectId>) -> Self {
         Self::Cycle {
@@ -293,6 +294,21 @@ impl Error {
             }
             _ => return None,
         })
+    }
+
+    /// For an error of a binder on a bone, in a scene that stands for another.
+    #[cfg(feature = "serde")]
+    pub(crate) fn with_ids(mut self, map: impl Fn(ObjectId) -> ObjectId) -> Self {
+        let ids = match &mut self {
+            Self::Cycle { path, .. } => &mut path[..],
+            Self::NotFound { object, .. } | Self::Ambiguous { object, .. } => object.as_mut_slice(),
+            Self::NoSkeleton(object)
+            | Self::Invalid { object, .. }
+            | Self::BoneClaimed { object, .. } => std::slice::from_mut(object),
+            _ => &mut [],
+        };
+        ids.iter_mut().for_each(|id| *id = map(*id));
+        self
     }
 
     /// Names the object in an error from code that did not know it.

@@ -1,5 +1,6 @@
 //! Journals, patches and replicas.
 
+mod bones;
 #[path = "../common/mod.rs"]
 mod common;
 
@@ -34,6 +35,7 @@ fn the_designs_listing_runs() -> Result<()> {
         Place::Hold,
     )?;
     scene.set_name(sword, "sword")?;
+    println!("{}", scene.explain(sword)?);
 
     let mut journal = Journal::new(&mut scene);
     scene.despawn(hero)?;
