@@ -32,6 +32,21 @@ pub fn stage() -> Result<Scene> {
     scene.set_skeleton(rival, &SKELETONS[0])?;
     scene.despawn(gone)?;
 
+    let archer = character(&mut scene, at(3.0, 0.0, 0.0), &SKELETONS[2]);
+    attach(&mut scene, Binder::to(archer).bone("hand"), ORIGIN);
+    scene.bind_bone(
+        archer,
+        "hand",
+        BoneBinder::reach(Reach::to(sword).pole(team)).over(0.5),
+    )?;
+    scene.bind_bone(hero, "hand", BoneBinder::aim(Aim::at(team).cone(1.0)))?;
+    scene.bind_bone(
+        rival,
+        "hip",
+        BoneBinder::rotation((hero, "hand")).weight(0.5),
+    )?;
+    scene.bind_bone(rival, "head", BoneBinder::follow(team).when_ready())?;
+
     scene.set_name(hero, "hero")?;
     scene.hide(rival)?;
     scene.set_skin(coat, Some(&SKINS[0]))?;
