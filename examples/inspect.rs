@@ -74,9 +74,16 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         .map(|world| world.translation);
     list_bones(skeleton, &positions.collect::<Vec<_>>(), out)?;
     list_clips(&model, out)?;
+    let constraints = scene.bone_binders(instance.object)?.count();
+    if constraints > 0 {
+        writeln!(out, "{constraints} node constraints are applied")?;
+    }
     if !model.skipped_extensions().is_empty() {
         let skipped = model.skipped_extensions().join(", ");
         writeln!(out, "Skipped, although they would move nodes: {skipped}")?;
+    }
+    for cause in model.skipped_constraints() {
+        writeln!(out, "  {cause}")?;
     }
     Ok(())
 }

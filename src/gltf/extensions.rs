@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
+use super::constraints::{self, Constraints};
 use super::limits::check_items;
 use super::meshopt::{self, Compression};
 use super::schema::{Document, Index};
@@ -28,6 +29,8 @@ pub(super) struct NodeExtensions {
     pub visibility: Option<Visibility>,
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(rename = "VRMC_node_constraint")]
+    pub constraint: Option<Box<constraints::Extension>>,
 }
 
 #[derive(Deserialize)]
@@ -121,7 +124,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
 }
 
 /// Extensions that move nodes, and of which nothing is read.
-const MOVERS: [&str; 14] = [
+const MOVERS: [&str; 13] = [
     "AGI_articulations",
     "EXT_property_animation",
     "KHR_interactivity",
@@ -132,14 +135,13 @@ const MOVERS: [&str; 14] = [
     "OMI_physics_body",
     "OMI_physics_joint",
     "OMI_vehicle_body",
-    "VRMC_node_constraint",
     "VRMC_springBone",
     "VRMC_springBone_extended_collider",
     "VRMC_springBone_limit",
 ];
 
 /// What in the file would move nodes and is skipped, sorted.
-pub(super) fn skipped(document: &Document) -> Vec<&'static str> {
+pub(super) fn skipped(document: &Document, constraints: &Constraints) -> Vec<&'static str> {
     let root = document.extensions.as_ref();
     let vrm_0 = root.and_then(|root| root.vrm_0.as_ref());
     let vrm_1 = root.and_then(|root| root.vrm_1.as_ref());
@@ -147,6 +149,7 @@ pub(super) fn skipped(document: &Document) -> Vec<&'static str> {
     let in_part = [
         ("KHR_animation_pointer", points_at_a_transform(document)),
         ("EXT_mesh_gpu_instancing", instances_a_skin(document)),
+        (constraints::NAME, !constraints.skipped.is_empty()),
         ("VRM.firstPerson", vrm_0.is_some_and(Vrm0::turns_eyes)),
         (
             "VRM.secondaryAnimation",

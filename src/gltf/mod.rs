@@ -6,6 +6,7 @@
 mod accessor;
 mod buffers;
 mod clip;
+mod constraints;
 mod container;
 mod extensions;
 mod handles;
@@ -33,6 +34,7 @@ use std::path::Path;
 
 use self::accessor::Reader;
 use self::buffers::{Buffers, Unread};
+use self::constraints::Constraints;
 use self::container::Resolver;
 use self::handles::Handles;
 use self::identity::Identity;
@@ -50,6 +52,7 @@ pub struct Model {
     /// By node.
     bones: Vec<Option<usize>>,
     parts: Parts,
+    constraints: Constraints,
     materials: Materials,
     clip_names: Vec<String>,
     /// An error here is for whoever asks for that clip or skin.
@@ -73,7 +76,8 @@ impl Model {
         model.handles = Handles(identity.hash);
         let clips = model.clips.iter_mut().map(|clip| clip.as_mut().err());
         let skins = model.skins.iter_mut().map(|skin| skin.as_mut().err());
-        for error in clips.chain(skins).flatten() {
+        let constraints = &mut model.constraints.skipped;
+        for error in clips.chain(skins).flatten().chain(constraints) {
             *error = in_file(path, error);
         }
         Ok(model)
@@ -105,6 +109,7 @@ impl Model {
         let buffers = Buffers::new(&document, bytes.len(), binary, resolve)?;
         let mut reader = Reader::new(&document, buffers);
         let parts = Parts::read(&document, &nodes, &mut reader)?;
+        let constraints = Constraints::read(&document, &nodes)?;
 
         let mut clips = Vec::with_capacity(document.animations.len());
         let mut clip_names = Vec::with_capacity(document.animations.len());
@@ -139,7 +144,8 @@ impl Model {
             clip_names,
             clips,
             skins,
-            skipped_extensions: extensions::skipped(&document),
+            skipped_extensions: extensions::skipped(&document, &constraints),
+            constraints,
             handles: Handles(identity.hash),
         };
         Ok((model, identity))
@@ -198,6 +204,12 @@ impl Model {
     /// `VRMC_springBone`. A part of one is named with a dot, as in `VRMC_vrm.lookAt`.
     pub fn skipped_extensions(&self) -> &[&str] {
         &self.skipped_extensions
+    }
+
+    /// Why each `VRMC_node_constraint` that is not applied was left out, with its node. If there are
+    /// any, the extension is among the [skipped](Self::skipped_extensions) ones.
+    pub fn skipped_constraints(&self) -> &[Error] {
+        &self.constraints.skipped
     }
 
     /// What the materials of spawned parts call the file's texture with this index.

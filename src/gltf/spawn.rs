@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::Model;
+use super::constraints;
 use super::parts::{MeshNode, Mount};
 use crate::math::local::AnyTransform;
 use crate::scene::Scene;
@@ -76,7 +77,7 @@ impl Instance {
 
 impl Model {
     /// Spawns one object with the skeleton, and each mesh part as an object that is bound to it and
-    /// despawned with it.
+    /// despawned with it. Each `VRMC_node_constraint` becomes a [binder on its bone](Scene::bind_bone).
     ///
     /// A rigid leaf mesh that no clip moves is held by its parent's bone, so it can be re-bound with
     /// its grip and at its size. Posing its own bone moves it too. Each part has the name of its
@@ -92,7 +93,8 @@ impl Model {
     /// and what is bound to it, and binders that [wait](Binder::when_ready) for its bones get them.
     ///
     /// If it holds a model, that is swapped for this one: the old parts are despawned, but for those
-    /// that were given a binder of the game's own. Fails as [`Scene::set_skeleton`] does.
+    /// that were given a binder of the game's own, and the old constraints end. A bone that the game
+    /// has a binder on keeps that, and gets no constraint. Fails as [`Scene::set_skeleton`] does.
     pub fn spawn_into(&self, scene: &mut Scene, object: ObjectId) -> Result<Instance> {
         let is_part = |id: ObjectId| {
             let row = scene.row(id);
@@ -109,13 +111,19 @@ impl Model {
             MAX_OBJECTS,
             scene.len() - old_parts.len() + self.parts.count,
         )?;
-        if !old_parts.is_empty() {
+        let has_constraints = !constraints::applied(scene, scene.row(object)).is_empty();
+        if has_constraints || !old_parts.is_empty() {
             scene.rebound(object, &self.skeleton, |id| !is_part(id))?;
         }
         for part in old_parts {
             scene.despawn(part)?;
         }
+        for row in constraints::applied(scene, scene.row(object)) {
+            scene.remove_node(row);
+        }
         scene.set_skeleton(object, &self.skeleton)?;
+        // Before the parts, since each new binder on a bone visits the object's dependents.
+        self.constraints.apply(scene, object);
         let mut instance = Instance {
             object,
             parts: Vec::with_capacity(self.parts.count),

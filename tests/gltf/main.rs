@@ -4,6 +4,7 @@
 mod common;
 
 mod clips;
+mod constraints;
 mod faults;
 mod file;
 mod handles;

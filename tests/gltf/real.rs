@@ -140,14 +140,13 @@ fn a_vrm_points_its_arm_where_the_animation_does() -> Test {
 
 #[test]
 #[ignore = "needs MODELS"]
-fn instances_are_spawned_and_constraints_are_listed() -> Test {
+fn instances_are_spawned_and_constraints_are_applied() -> Test {
     let (scene, cubes) = spawned(&load("avatars/SimpleInstancing.glb")?)?;
     assert_eq!(cubes.parts.len(), 125);
     assert_at(&scene, cubes.parts[124].object, [10.0; 3]);
-    assert!(
-        load("constraints/cubes.gltf")?
-            .skipped_extensions()
-            .contains(&"VRMC_node_constraint")
-    );
+    let constrained = load("constraints/cubes.gltf")?;
+    assert!(constrained.skipped_extensions().is_empty());
+    let (scene, cubes) = spawned(&constrained)?;
+    assert_eq!(scene.bone_binders(cubes.object)?.count(), 2);
     Ok(())
 }

@@ -79,11 +79,7 @@ fn skipped_extensions_that_would_move_nodes_are_listed() -> Test {
     let model = File::moving().with("extensionsUsed", used).read()?;
     assert_eq!(
         model.skipped_extensions(),
-        [
-            "KHR_physics_rigid_bodies",
-            "VRMC_node_constraint",
-            "VRMC_springBone"
-        ]
+        ["KHR_physics_rigid_bodies", "VRMC_springBone"]
     );
 
     let pointing = |pointer: &str| {
