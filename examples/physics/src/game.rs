@@ -123,19 +123,15 @@ impl Game {
     }
 
     fn let_go(&mut self) -> Result {
-        let mut velocity = self.scene.velocity(self.sword)?;
-        let before = self.scene.previous_world(self.sword)?;
+        // A body takes the velocity of its centre of mass.
+        let point = match self.mistake {
+            Some(Mistake::OriginForCentre) => Vec3::ZERO,
+            _ => bodies::CENTRE,
+        };
+        let mut velocity = self.scene.velocity_at(self.sword, point)?;
         let now = self.scene.world(self.sword)?;
         self.scene.unbind(self.sword)?;
 
-        // bindery gives the velocity of the origin, and a body takes that of its centre of mass.
-        // It is a mean over the step, so the arm between the two is that of the step's middle.
-        let arm_before = before.transform_vector3(bodies::CENTRE);
-        let arm_now = now.transform_vector3(bodies::CENTRE);
-        let arm = arm_before.midpoint(arm_now);
-        if self.mistake != Some(Mistake::OriginForCentre) {
-            velocity.linear += velocity.angular.cross(arm);
-        }
         if self.mistake == Some(Mistake::NoSpin) {
             velocity.angular = Vec3::ZERO;
         }
