@@ -29,6 +29,11 @@ pub fn skeleton() -> Result<Skeleton> {
             Transform::from_rotation(Quat::from_rotation_x(-FRAC_PI_2)),
         )
         .socket(
+            "grip.l",
+            "hand.l",
+            Transform::from_rotation(Quat::from_rotation_x(-FRAC_PI_2)),
+        )
+        .socket(
             "back",
             "chest",
             at(0.2, 0.2, 0.2).with_rotation(Quat::from_rotation_z(PI - 0.4)),

@@ -4,6 +4,7 @@ mod cells;
 #[path = "../common/cli.rs"]
 mod cli;
 mod clock;
+mod hands;
 mod import;
 mod meshes;
 mod render;
@@ -29,6 +30,9 @@ struct Arguments {
     /// A bone that the sword can be bound to; repeat it for more [default: those named slot, hand or head]
     #[arg(long, requires = "model")]
     bone: Vec<String>,
+    /// Hold the sword in both hands: give the sword's arm, then the other [default: those of a KayKit rig]
+    #[arg(long, requires = "model", value_name = "UPPER,LOWER,HAND,PALM")]
+    arm: Vec<String>,
     #[command(flatten)]
     clip: cli::ClipChoice,
     /// The sword's length, in metres
@@ -55,7 +59,13 @@ fn main() -> ExitCode {
 /// All that can go wrong with the arguments does so before a window opens.
 fn open(arguments: Arguments) -> cli::Result {
     let stage = match &arguments.model {
-        Some(path) => Stage::from_file(path, &arguments.bone, &arguments.clip, arguments.length)?,
+        Some(path) => Stage::from_file(
+            path,
+            &arguments.bone,
+            &arguments.arm,
+            &arguments.clip,
+            arguments.length,
+        )?,
         None => Stage::built_in()?,
     };
     if let Some(path) = &arguments.screenshot {

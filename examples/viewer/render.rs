@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bindery::glam::{Affine3A, Vec3, Vec4};
-use bindery::{Batch, Between, Camera, DrawList, Handle, Pass, Result, Scene};
+use bindery::{Anchor, Batch, Between, Camera, DrawList, Handle, Pass, Result, Scene};
 use macroquad::prelude as mq;
 
 use crate::clock::Clock;
@@ -215,7 +215,15 @@ fn submit(vertices: impl Iterator<Item = mq::Vertex>, texture: Option<&mq::Textu
     }
 }
 
-/// A line from each source object, through the anchor, to the bound object.
+fn anchor_world(frame: &Between, anchor: &Anchor) -> Result<Affine3A> {
+    match anchor.bone.clone() {
+        Some(bone) => frame.bone_world(anchor.object, bone),
+        None => frame.world(anchor.object),
+    }
+}
+
+/// A line from each source object, through the anchor, to the bound object. In another colour, one
+/// from each bound bone to a ring at its target.
 fn draw_binders(frame: &Between, view: mq::Mat4) -> Result<()> {
     let scene = frame.scene();
     let pixel = |world: Affine3A| {
@@ -226,6 +234,7 @@ fn draw_binders(frame: &Between, view: mq::Mat4) -> Result<()> {
         ) / 2.0
     };
     let color = mq::Color::from_hex(0x00b8a9);
+    let bone_color = mq::Color::from_hex(0xe0218a);
     for object in scene.objects() {
         for anchor in scene
             .binder(object)?
@@ -233,15 +242,21 @@ fn draw_binders(frame: &Between, view: mq::Mat4) -> Result<()> {
             .flat_map(|binder| binder.anchors())
         {
             let source = frame.world(anchor.object)?;
-            let bone = anchor
-                .bone
-                .clone()
-                .map_or(Ok(source), |bone| frame.bone_world(anchor.object, bone))?;
+            let bone = anchor_world(frame, anchor)?;
             let ends = [source, bone, frame.world(object)?].map(pixel);
             ends.windows(2).for_each(|line| {
                 mq::draw_line(line[0].x, line[0].y, line[1].x, line[1].y, 1.0, color)
             });
             mq::draw_circle(ends[2].x, ends[2].y, 3.0, color);
+        }
+        for bound in scene.bone_binders(object)?.filter(|bound| bound.is_active) {
+            let Some(target) = bound.binder.anchors().next() else {
+                continue;
+            };
+            let from = pixel(frame.bone_world(object, bound.bone)?);
+            let to = pixel(anchor_world(frame, target)?);
+            mq::draw_line(from.x, from.y, to.x, to.y, 1.0, bone_color);
+            mq::draw_circle_lines(to.x, to.y, 6.0, 1.5, bone_color);
         }
     }
     Ok(())

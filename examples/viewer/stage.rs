@@ -8,6 +8,7 @@ use bindery::gltf::{Clip, Model};
 use bindery::*;
 use macroquad::input::KeyCode;
 
+use crate::hands::{self, Arm, TwoHands};
 use crate::meshes::Meshes;
 use crate::{cli, import, render, rig};
 
@@ -25,6 +26,9 @@ pub struct Stage {
     /// Where the sword can go, the present place first.
     places: Vec<usize>,
     motion: Motion,
+    hands: Option<TwoHands>,
+    /// What the head looks at, if there is a head.
+    bird: Option<ObjectId>,
 }
 
 enum Motion {
@@ -47,6 +51,10 @@ const SWORD_LENGTH: f32 = 1.0;
 const TRAVEL_TIME: f32 = 0.5;
 /// Seconds. The marker over the head takes up little of the walk's bobbing.
 const MARKER_HALF_LIFE: f32 = 0.2;
+/// Of the sword's length: from one hand to the other, with both on its grip.
+const HAND_SPACING: f32 = 0.13;
+/// Radians: about as far as a neck turns in comfort.
+const NECK_LIMIT: f32 = PI / 3.0;
 
 impl Stage {
     fn new(
@@ -73,23 +81,60 @@ impl Stage {
             ground,
             places,
             motion,
+            hands: None,
+            bird: None,
         })
     }
 
-    /// Makes a sword of this length, and puts it in the first of its places.
-    fn add_sword(&mut self, length: f32) -> Result<()> {
+    /// Makes a sword of this length, and puts it in the first of its places. With `arms`, that is
+    /// the palm of the first.
+    fn add_sword(&mut self, length: f32, arms: Option<[Arm; 2]>) -> Result<()> {
         let sized = |centre: [f32; 3], size: [f32; 3]| {
             (centre.map(|x| x * length), size.map(|x| x * length))
         };
         let blade = sized([0.0, 0.48, 0.0], [0.02, 0.76, 0.08]);
         let guard = sized([0.0, 0.1, 0.0], [0.05, 0.04, 0.26]);
-        let grip = sized([0.0; 3], [0.04, 0.2, 0.04]);
-        let pommel = sized([0.0, -0.11, 0.0], [0.06; 3]);
+        let grip = sized([0.0, -0.06, 0.0], [0.04, 0.32, 0.04]);
+        let pommel = sized([0.0, -0.24, 0.0], [0.06; 3]);
         self.sword = self.add(Binder::to(self.ground), STEEL, &[blade])?;
         self.move_sword(self.hand(), Place::Hold)?;
         let hilt = self.add(Binder::to(self.sword), GOLD, &[guard, grip])?;
         self.add(Binder::to(hilt), [0.7, 0.02, 0.05], &[pommel])?;
+        if let Some(arms) = arms {
+            let (scene, spacing) = (&mut self.scene, HAND_SPACING * length);
+            let hands = TwoHands::new(scene, self.character, arms, self.sword, spacing)?;
+            hands.follow_sword(scene, Some(self.places[0]), 0.0)?;
+            self.hands = Some(hands);
+        }
         self.scene.set_flags(self.sword, Flags::HIGHLIGHT, true)
+    }
+
+    /// Makes a bird for the bone "head" to look at, if there is such a bone.
+    fn add_bird(&mut self) -> Result<()> {
+        let Ok(head) = self.skeleton.find("head") else {
+            return Ok(());
+        };
+        let body = ([0.0; 3], [0.07, 0.03, 0.03].map(|x| x * self.size));
+        let wings = ([0.0; 3], [0.03, 0.008, 0.11].map(|x| x * self.size));
+        let bird = self.add(Binder::to(self.ground), [0.75, 0.1, 0.4], &[body, wings])?;
+        self.bird = Some(bird);
+        self.fly(0.0)?;
+        let look = BoneBinder::aim(Aim::at(bird).cone(NECK_LIMIT));
+        self.scene.bind_bone(self.character, head, look)
+    }
+
+    /// The bird sweeps from side to side before the character, a little further than the head turns.
+    fn fly(&mut self, time: f32) -> Result<()> {
+        /// Radians to each side.
+        const SWEEP: f32 = 1.2 * NECK_LIMIT;
+        let Some(bird) = self.bird else {
+            return Ok(());
+        };
+        let heading = Quat::from_rotation_y(SWEEP * time.cos());
+        // In the character's heights: about level with the eyes, and within the picture.
+        let offset = Vec3::new(0.0, 0.85 + 0.12 * (2.0 * time).sin(), -0.65);
+        let place = Transform::from_translation(heading * offset * self.size);
+        self.scene.set_local(bird, place.with_rotation(heading))
     }
 
     fn hand(&self) -> Binder {
@@ -109,7 +154,8 @@ impl Stage {
             HEIGHT,
             Motion::Walk,
         )?;
-        stage.add_sword(SWORD_LENGTH)?;
+        stage.add_sword(SWORD_LENGTH, hands::known_arms(&skeleton))?;
+        stage.add_bird()?;
         let (cloth, skin, leather) = ([0.05, 0.16, 0.42], [0.8, 0.5, 0.33], [0.14, 0.08, 0.05]);
         let on = |bone: &str| Binder::to(character).bone(bone);
         stage.add(
@@ -134,7 +180,7 @@ impl Stage {
         for side in ["l", "r"] {
             for (bone, color, length, width) in [
                 ("shoulder", cloth, 0.3, 0.11),
-                ("elbow", skin, 0.33, 0.09),
+                ("elbow", skin, 0.27, 0.09),
                 ("thigh", leather, 0.47, 0.15),
                 ("knee", leather, 0.43, 0.12),
             ] {
@@ -145,22 +191,27 @@ impl Stage {
                 )?;
             }
             stage.add(
+                on(&format!("hand.{side}")),
+                leather,
+                &[([0.0; 3], [0.1; 3])],
+            )?;
+            stage.add(
                 on(&format!("foot.{side}")),
                 leather,
                 &[([0.0, 0.04, -0.05], [0.13, 0.08, 0.24])],
             )?;
         }
         let shield = stage.add(
-            on("hand.l"),
+            on("chest"),
             [0.5, 0.04, 0.03],
-            &[([-0.08, 0.1, 0.0], [0.04, 0.6, 0.48])],
+            &[([0.0, -0.2, 0.13], [0.48, 0.6, 0.04])],
         )?;
         stage.add(
             Binder::to(shield),
             GOLD,
             &[
-                ([-0.08, 0.1, 0.0], [0.06, 0.5, 0.06]),
-                ([-0.08, 0.16, 0.0], [0.06, 0.06, 0.38]),
+                ([0.0, -0.2, 0.14], [0.06, 0.5, 0.04]),
+                ([0.0, -0.14, 0.14], [0.38, 0.06, 0.04]),
             ],
         )?;
         let marker = stage.add(
@@ -177,6 +228,7 @@ impl Stage {
     pub fn from_file(
         path: &Path,
         bones: &[String],
+        arms: &[String],
         clip: &cli::ClipChoice,
         sword_length: f32,
     ) -> cli::Result<Self> {
@@ -193,17 +245,27 @@ impl Stage {
             Transform::from_rotation(Quat::from_rotation_y(turn)),
         )?;
         let meshes = import::meshes(path, &model, &instance, &scene)?;
-        let places = places(&model, bones)?;
+        let mut places = places(&model, bones)?;
+        let mut arms = hands::arms_of(&model, arms)?;
+        if let Some([main, _]) = arms.filter(|_| bones.is_empty()) {
+            places.retain(|&place| place != main.palm);
+            places.insert(0, main.palm);
+        }
+        arms.take_if(|[main, _]| main.palm != places[0]);
         // What a hand already holds would hide the sword. What a root holds is the model itself.
-        if model.skeleton().parent(places[0]).is_some() {
-            for held in scene.dependents_on(instance.object, places[0])? {
-                scene.hide(held)?;
+        let off_palm = arms.map(|[_, off]| off.palm);
+        for place in off_palm.into_iter().chain([places[0]]) {
+            if model.skeleton().parent(place).is_some() {
+                for held in scene.dependents_on(instance.object, place)? {
+                    scene.hide(held)?;
+                }
             }
         }
         let size = render::reach(&scene, &meshes)?.max(sword_length);
         let motion = clip.clip_for(&model)?.map_or(Motion::Still, Motion::Clip);
         let mut stage = Self::new(scene, meshes, instance.object, places, size, motion)?;
-        stage.add_sword(sword_length)?;
+        stage.add_sword(sword_length, arms)?;
+        stage.add_bird()?;
         Ok(stage)
     }
 
@@ -230,6 +292,7 @@ impl Stage {
         }
         self.scene.tick(seconds)?;
         self.animate(time)?;
+        self.fly(time)?;
         self.scene.update();
         Ok(())
     }
@@ -257,9 +320,17 @@ impl Stage {
 
     /// A bone that is scaled to zero cannot take the sword, which then stays where it is.
     fn move_sword(&mut self, binder: Binder, place: Place) -> Result<()> {
-        match self.scene.bind(self.sword, binder, place) {
-            Err(error @ Error::Singular { .. }) => eprintln!("The sword stays: {error}"),
-            other => other?,
+        let bone = binder.anchors().find_map(|anchor| anchor.bone.clone());
+        let bone = bone.map(|bone| self.skeleton.find(bone)).transpose()?;
+        let mut bound = self.scene.bind(self.sword, binder.clone(), place);
+        if let (Err(Error::Cycle { .. }), Some(hands)) = (&bound, &self.hands) {
+            hands.free_off_hand(&mut self.scene)?;
+            bound = self.scene.bind(self.sword, binder, place);
+        }
+        match (bound, &self.hands) {
+            (Err(error @ Error::Singular { .. }), _) => eprintln!("The sword stays: {error}"),
+            (Ok(()), Some(hands)) => hands.follow_sword(&mut self.scene, bone, TRAVEL_TIME)?,
+            (other, _) => other?,
         }
         Ok(())
     }
