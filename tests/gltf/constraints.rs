@@ -2,7 +2,7 @@
 
 use bindery::glam::{Affine3A, Quat, Vec3};
 use bindery::gltf::Model;
-use bindery::{Binder, BoneBinder, ObjectId, Result, Scene, Transform};
+use bindery::{Binder, BoneBinder, ObjectId, Reach, Result, Scene, Transform};
 use serde_json::{Value, json};
 
 use crate::common::*;
@@ -124,6 +124,24 @@ fn a_source_is_a_node_whatever_its_bones_index_and_name() -> Test {
     let turned = Transform::from_rotation(ry(40.0));
     scene.set_bone(instance.object, 0, turned)?;
     assert_same(scene.bone_world(instance.object, 1)?, turned);
+    Ok(())
+}
+
+#[test]
+fn a_twist_bone_rolls_with_a_hand_that_reaches() -> Test {
+    let nodes = json!([
+        {"name": "upper", "children": [1]},
+        {"name": "lower", "translation": [1, 0, 0], "children": [2, 3]},
+        {"name": "hand", "translation": [1, 0, 0]},
+        {"name": "twist"},
+    ]);
+    let roll = json!({"roll": {"source": 2, "rollAxis": "X", "weight": 0.5}});
+    let (mut scene, instance) = spawned(&constrained(File::new(&[0], nodes), 3, roll).read()?)?;
+    let grip = scene.spawn(at(3.0, 0.0, 0.0).with_rotation(rx(80.0)))?;
+    let reach = BoneBinder::reach(Reach::to(grip).with_rotation());
+    scene.bind_bone(instance.object, "hand", reach)?;
+    let twist = scene.bone_world(instance.object, "twist")?;
+    assert_same(twist, at(1.0, 0.0, 0.0).with_rotation(rx(40.0)));
     Ok(())
 }
 
