@@ -5,12 +5,12 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::describe::{Basis, Describer, time_fields};
+use super::describe::{Basis, Describer, add_time_fields};
 use super::format::{Change, Diff, Field};
 use super::holders::Holders;
 use super::{Journal, Patch, new_stream};
-use crate::save::describe;
 use crate::save::spelling::Id;
+use crate::save::{bone_binders, describe};
 use crate::scene::{Mark, Scene, Step};
 use crate::values::id::ObjectId;
 
@@ -79,12 +79,7 @@ impl Interest {
             }
         };
         diff.is_narrowed = true;
-        diff.despawned
-            .iter()
-            .for_each(|id| self.holders.remove(id.0));
-        for change in &diff.changes {
-            self.holders.note(scene, change.id.0);
-        }
+        self.holders.follow(scene, &diff);
         self.known = visible;
         self.seen = Some(journal.mark);
         let Mark { stream, state } = self.mark;
@@ -122,13 +117,19 @@ impl Interest {
         let dependents = sources
             .clone()
             .flat_map(|source| scene.graph.dependents(source));
-        for id in sorted(dependents.map(id_of).filter(stays)) {
+        let dependents: Vec<_> = dependents.collect();
+        let nodes = dependents.iter().filter_map(|&row| scene.graph.node(row));
+        for id in sorted(nodes.map(|node| node.owner).filter(stays)) {
+            let binders = bone_binders::described(scene, scene.row(id));
+            fields_of(&mut changes, id).push(Field::BoneBinders(binders));
+        }
+        for id in sorted(dependents.into_iter().map(id_of).filter(stays)) {
             let fields = fields_of(&mut changes, id);
             fields.retain(|field| {
                 !matches!(field, Field::Edges(_) | Field::Easing(_) | Field::Past(_))
             });
             fields.push(describer.edges(scene.row(id)));
-            fields.extend(time_fields(scene, scene.row(id)));
+            add_time_fields(scene, scene.row(id), fields);
         }
         for id in sources
             .flat_map(|leader| scene.groups.dependents(leader))
@@ -140,6 +141,7 @@ impl Interest {
         }
         let part = Diff {
             overlaps: diff.overlaps,
+            lacks_poses: diff.lacks_poses,
             clock: diff.clock,
             despawned: leaving.iter().copied().map(Id).collect(),
             changes: changes.into_values().collect(),

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::format::Clock;
 use super::plan::Plan;
-use super::unpack::{Edges, Write};
+use super::unpack::{Edges, NewPose, Write};
 use crate::eval::Wait;
 use crate::graph::Placing;
-use crate::save::time;
+use crate::save::{bone_binders, time};
 use crate::scene::Scene;
 use crate::values::flags::Flags;
 use crate::values::id::ObjectId;
@@ -26,7 +26,7 @@ impl Plan {
     pub fn write_to_copy(mut self, scene: &mut Scene) {
         match self.clock {
             Clock::Same => {}
-            Clock::Tick(seconds) => scene.transforms.tick(&scene.graph, seconds),
+            Clock::Tick(seconds) => scene.advance(seconds),
             Clock::Stop => scene.transforms.stop(&scene.graph),
         }
         let orphans = self.cut_and_despawn(scene);
@@ -39,7 +39,7 @@ impl Plan {
             write.edges(scene);
         }
         for write in self.writes {
-            write.time(scene);
+            write.bone_binders_and_time(scene);
         }
         for orphan in orphans {
             // One may have gone with another.
@@ -50,17 +50,29 @@ impl Plan {
     /// Returns the objects that the patch does not bind anew, and that asked to go with one that went.
     fn cut_and_despawn(&self, scene: &mut Scene) -> Vec<ObjectId> {
         let rewired = self.writes.iter().filter(|write| write.edges.is_some());
-        let rewired: Vec<_> = rewired
-            .map(|write| write.object)
-            .filter(|&id| scene.contains(id))
-            .collect();
+        let mut rewired: Vec<_> = rewired.map(|write| write.object).collect();
+        rewired.retain(|&id| scene.contains(id));
         let gone: Vec<_> = self.gone.iter().map(|&(_, local)| local).collect();
-        let spared: FxHashSet<_> = rewired
+        let mut orphans = Vec::new();
+        if !gone.is_empty() {
+            let spared: FxHashSet<_> = rewired.iter().copied().collect();
+            orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+        }
+        for write in self
+            .writes
             .iter()
-            .copied()
-            .filter(|_| !gone.is_empty())
-            .collect();
-        let orphans = scene.let_go_of(&gone, |id| spared.contains(&id));
+            .filter(|write| write.bone_binders.is_some())
+        {
+            while let Some(node) = scene
+                .graph
+                .ids
+                .find(write.object)
+                .ok()
+                .and_then(|row| scene.graph.nodes_of(row).last())
+            {
+                scene.remove_node(node);
+            }
+        }
         for id in rewired {
             let row = scene.row(id);
             scene.transforms.set_past_local(row, None);
@@ -85,17 +97,20 @@ impl Write {
             scene.flags.set(row, Flags::all(), None);
             scene.flags.set(row, own.on | own.off, Some(own.on));
         }
-        if let Some(skeleton) = self
-            .skeleton
-            .take()
-            .filter(|new| new.as_ref() != scene.skeleton_of(row))
+        if let Some(skeleton) = &self.skeleton
+            && skeleton.as_ref() != scene.skeleton_of(row)
         {
             scene.impose_skeleton(id, skeleton.as_ref());
         }
-        if let Some(posture) = self.posture.take() {
-            scene
-                .transforms
-                .edit_pose(row, |pose| pose.set_posture(posture));
+        if let Some(new) = self.pose.take() {
+            scene.transforms.edit_pose(row, |pose| match *new {
+                NewPose::Whole(posture) => pose.set_posture(posture),
+                NewPose::Bones(bones) => {
+                    for (bone, local) in bones {
+                        pose.set_bone(bone, local);
+                    }
+                }
+            });
         }
         if let Some((values, are_all)) = &self.attributes {
             if *are_all {
@@ -135,14 +150,15 @@ impl Write {
         match binder {
             Some((binder, kept)) => {
                 let placing = scene.placing(id, &binder, &kept);
-                scene.put_placing(
-                    id,
-                    placing.expect("the plan has checked it with these skeletons"),
-                );
+                let placing = placing.expect("the plan has checked it with these skeletons");
+                let anchors = binder.anchors().map(|anchor| anchor.object);
+                idle_nodes_in_the_way(scene, id, anchors, &placing);
+                scene.put_placing(id, placing);
             }
             None => time::set_easing(scene, id, None),
         }
         for binder in channel_binders {
+            idle_nodes_in_the_way(scene, id, [binder.source].into_iter(), &Placing::NONE);
             scene.put_channel_binder(row, binder);
         }
         if awaits_source {
@@ -150,12 +166,42 @@ impl Write {
         }
     }
 
-    fn time(self, scene: &mut Scene) {
+    fn bone_binders_and_time(self, scene: &mut Scene) {
+        if let Some(binders) = self.bone_binders {
+            // The rehearsal has refused any that should be active and cannot.
+            let _ = bone_binders::add(scene, self.object, binders);
+        }
         if let Some(easing) = self.easing {
             time::set_easing(scene, self.object, easing.map(|easing| *easing));
         }
         if let Some(past) = self.past {
             time::set_past(scene, self.object, *past);
+        }
+    }
+}
+
+/// A new skeleton can wake a binder on a bone that the patch does not mention, such as a client's own.
+/// If an edge of the patch would then close a cycle, that binder is idle again.
+fn idle_nodes_in_the_way(
+    scene: &mut Scene,
+    object: ObjectId,
+    sources: impl Iterator<Item = ObjectId>,
+    placing: &Placing,
+) {
+    if !scene.graph.has_nodes() {
+        return;
+    }
+    let objects: Vec<_> = sources.map(|source| scene.row(source)).collect();
+    loop {
+        let sources = [&objects[..], &scene.graph.nodes_under(placing)].concat();
+        let cycle = scene.graph.find_cycle(scene.row(object), &sources);
+        match cycle
+            .into_iter()
+            .flatten()
+            .find(|&row| scene.graph.node(row).is_some())
+        {
+            Some(node) => scene.idle(node, |_| {}),
+            None => return,
         }
     }
 }

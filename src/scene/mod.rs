@@ -10,6 +10,8 @@ mod bone_solvers;
 mod changes;
 #[cfg(test)]
 mod cost;
+#[cfg(all(test, feature = "serde"))]
+mod cost_of_patches;
 #[cfg(test)]
 mod cost_of_play;
 #[cfg(test)]
@@ -46,7 +48,7 @@ pub use reader::ChangeReader;
 #[cfg(feature = "serde")]
 pub(crate) use time::check_step;
 #[cfg(feature = "serde")]
-pub(crate) use tracking::{Mark, Step, Writes};
+pub(crate) use tracking::{Mark, Shown, Step, Writes};
 
 use std::fmt;
 use std::sync::Arc;
