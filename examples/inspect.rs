@@ -38,6 +38,9 @@ fn main() -> std::process::ExitCode {
 
 fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
     let model = Model::load(&arguments.model)?;
+    for cause in model.skipped_constraints() {
+        eprintln!("warning: {cause}");
+    }
     let skeleton = model.skeleton();
     let mut scene = Scene::new();
     let instance = model.spawn(&mut scene, Transform::IDENTITY)?;
@@ -82,9 +85,7 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         let skipped = model.skipped_extensions().join(", ");
         writeln!(out, "Skipped, although they would move nodes: {skipped}")?;
     }
-    for cause in model.skipped_constraints() {
-        writeln!(out, "  {cause}")?;
-    }
+
     Ok(())
 }
 

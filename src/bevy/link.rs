@@ -46,7 +46,7 @@ pub(super) fn link(mut linker: Linker, mut components: Query<(Entity, &mut Bound
         order.push((
             !worked,
             matches!(bound.place, Some(Place::KeepWorld | Place::Hold)),
- entity.index_u32(),
+            entity.index_u32(),
             entity,
         ));
     }
