@@ -135,7 +135,7 @@ impl FlagColumn {
     /// Hides an object while it waits, and leaves its own flags as they are.
     #[inline(always)]
     pub fn set_wait(&mut self, row: Row, wait: Option<Wait>) {
-        if self.wait(row) != wait {
+        if (wait.is_some() || !self.waiting.is_empty()) && self.wait(row) != wait {
             self.change_wait(row, wait);
         }
     }
@@ -195,6 +195,15 @@ impl FlagColumn {
         } else {
             self.recompute(graph, row)
         }
+    }
+
+    /// As [`get`](Self::get), but as if the object itself did not wait.
+    pub fn apart_from_wait(&self, graph: &Graph, row: Row) -> Flags {
+        if self.wait(row).is_none() {
+            return self.get(graph, row);
+        }
+        let inherited = inherited(graph, row, |source| self.get(graph, source));
+        self.as_written(row).inheriting(inherited).values()
     }
 
     fn recompute(&self, graph: &Graph, row: Row) -> Flags {

@@ -1,8 +1,10 @@
 //! Giving an object a skeleton, and moving binders over from its old one.
 
+use rustc_hash::FxHashMap;
+
 use super::Scene;
 use super::placing::{Skeletons, adapt_to_skeletons, find_bones};
-use crate::graph::{Flow, Kept, Placing};
+use crate::graph::{Flow, Kept, Placing, sources_first};
 use crate::math::local::Local;
 use crate::skeleton::sharing::matching_bone;
 use crate::skeleton::stand_in::Home;
@@ -143,9 +145,7 @@ impl Scene {
         adapt_to_skeletons(object, &mut binder, skeletons)?;
         let placing = self.placing_with(object, &binder, &kept, skeletons)?;
         let is_waiting = placing.full().is_some_and(|full| full.is_waiting);
-        let place = kept
-            .place
-            .filter(|&place| !is_waiting && place != Place::KeepLocal);
+        let place = kept.place.filter(|_| !is_waiting);
         Ok(Rebound {
             object,
             placing,
@@ -155,9 +155,10 @@ impl Scene {
 
     fn swap_skeleton(&mut self, object: ObjectId, new: Option<&Skeleton>, rebound: Vec<Rebound>) {
         let row = self.row(object);
-        let mut due = Vec::new();
+        let mut due = FxHashMap::default();
         for one in rebound.iter().filter(|one| one.place.is_some()) {
-            due.push(self.refreshed_world(self.row(one.object)));
+            let row = self.row(one.object);
+            due.insert(row, (one, self.refreshed_world(row)));
         }
         let nodes = self.idle_nodes_on(object, new);
         match new {
@@ -174,17 +175,21 @@ impl Scene {
         }
         self.note_change(row);
         nodes.into_iter().for_each(|node| self.wake(node));
-        for (one, world) in rebound
-            .into_iter()
-            .filter(|one| one.place.is_some())
-            .zip(due)
-        {
+        if due.is_empty() {
+            return;
+        }
+        // A place is solved from the object's anchors, so those must have taken theirs.
+        let starts = rebound.iter().map(|one| self.row(one.object));
+        let starts = starts.filter(|row| due.contains_key(row));
+        let order = sources_first(starts, |row| self.graph.sources_in(Flow::Place, row));
+        let in_order: Vec<_> = order.filter_map(|row| due.get(&row).copied()).collect();
+        for (one, world) in in_order {
             self.place_when_ready(one, world);
         }
     }
 
     /// Binds anew from where the object has waited. If its place cannot be met, it keeps its `local`.
-    fn place_when_ready(&mut self, rebound: Rebound, world: Local) {
+    fn place_when_ready(&mut self, rebound: &Rebound, world: Local) {
         let (object, row) = (rebound.object, self.row(rebound.object));
         let (Some(full), Some(place)) = (rebound.placing.full(), rebound.place) else {
             return;
@@ -195,15 +200,17 @@ impl Scene {
             self.transforms.set_local(row, world);
             self.transforms.set_past_local(row, None);
             self.replace_placing(object, row, Placing::NONE);
-            if self
-                .bind_in_full(object, full.binder.clone(), &place, full.kept.clone())
-                .is_ok()
-            {
-                return;
+            if place != Place::KeepLocal {
+                let (binder, kept) = (full.binder.clone(), full.kept.clone());
+                if self.bind_in_full(object, binder, &place, kept).is_ok() {
+                    return;
+                }
             }
         }
-        self.transforms.set_local(row, local);
-        self.put_placing(object, rebound.placing);
+        self.jump(row, |scene| {
+            scene.transforms.set_local(row, local);
+            scene.put_placing(object, rebound.placing.clone());
+        });
     }
 
     /// The binders that the swap concerns: of the owner's dependents, and its own.
@@ -276,7 +283,7 @@ impl MovedOver {
                 Some(found) => anchor.bone = Some(found.into()),
                 None if home.is_some() => {}
                 None => {
-                    anchor.bone = Some(skeleton.label(index).into());
+                    anchor.bone = Some(name_of_lost(skeleton, index));
                     self.lacking.push(index);
                     let (anchor, skeleton) = (anchor.clone(), skeleton.clone());
                     self.kept.homes.push(Home {
@@ -293,12 +300,20 @@ impl MovedOver {
     fn move_own_bones(&mut self, Swap { old, new, .. }: Swap) {
         if let (Some(old), Some(BoneRef::Index(grip))) = (old, self.binder.grip.clone()) {
             let found = new.and_then(|new| old.counterpart(grip, new));
-            self.binder.grip = Some(found.map_or_else(|| old.label(grip).into(), BoneRef::Index));
+            self.binder.grip = Some(found.map_or_else(|| name_of_lost(old, grip), BoneRef::Index));
             self.lacking.extend(found.is_none().then_some(grip));
         }
         let moved = old
             .zip(new)
             .map(|(old, new)| self.kept.fit.moved_over(old, new));
         self.kept.fit = moved.unwrap_or_default();
+    }
+}
+
+/// A name that is empty or repeated has its index added, so that two lost bones are told apart.
+fn name_of_lost(skeleton: &Skeleton, index: usize) -> BoneRef<'static> {
+    match skeleton.bone_ref(index) {
+        BoneRef::Index(_) => format!("{}#{index}", skeleton.names()[index]).into(),
+        named => named.into_owned(),
     }
 }
