@@ -38,6 +38,9 @@ fn main() -> std::process::ExitCode {
 
 fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
     let model = Model::load(&arguments.model)?;
+    for cause in model.skipped_constraints() {
+        eprintln!("warning: {cause}");
+    }
     let skeleton = model.skeleton();
     let mut scene = Scene::new();
     let instance = model.spawn(&mut scene, Transform::IDENTITY)?;
@@ -74,10 +77,15 @@ fn inspect(arguments: &Arguments, out: &mut impl Write) -> cli::Result {
         .map(|world| world.translation);
     list_bones(skeleton, &positions.collect::<Vec<_>>(), out)?;
     list_clips(&model, out)?;
+    let constraints = scene.bone_binders(instance.object)?.count();
+    if constraints > 0 {
+        writeln!(out, "{constraints} node constraints are applied")?;
+    }
     if !model.skipped_extensions().is_empty() {
         let skipped = model.skipped_extensions().join(", ");
         writeln!(out, "Skipped, although they would move nodes: {skipped}")?;
     }
+
     Ok(())
 }
 
