@@ -59,7 +59,9 @@ impl Anchors<'_> {
             row,
             pose: self.pose(row),
         };
-        let weight = self.moment.map_or(fade.weight(), |moment| {
+        // What was spawned in this step has no past.
+        let moment = self.moment.filter(|moment| moment.present.has_past(row));
+        let weight = moment.map_or(fade.weight(), |moment| {
             moment.number(fade.past, fade.weight())
         });
         if let SolverKind::Reach(reach) = &solver.kind {
@@ -161,10 +163,12 @@ impl Anchors<'_> {
         let [upper_turn, lower_turn] = limb.turns(seen_from_above(&target)?, pole)?;
         let mut end_turn = Mat3A::IDENTITY;
         if reach.takes_rotation {
-            let own = above.axes() * lower_turn * end.axes();
-            let in_world =
-                self.rotation_at(solver.target, &target) * orientation_or_guess(own).transpose();
-            end_turn = seen_from(&(above.axes() * lower_turn * above_end.axes()), in_world);
+            // Solved in the parent's space, so that it holds on an unevenly scaled character too.
+            let parent = above.with_axes(above.axes() * lower_turn * above_end.axes());
+            let wanted = target.with_axes(self.rotation_at(solver.target, &target));
+            let wanted = orientation_or_guess(parent.solve(&wanted)?.axes());
+            let own = self.written_matrix(owner.pose, solver.bone);
+            end_turn = wanted * orientation_or_guess(own.axes()).transpose();
         }
         let bend = seen_from(&above_lower.axes(), upper_turn.transpose() * lower_turn);
         Some([upper_turn, bend, end_turn])
@@ -215,7 +219,11 @@ impl Anchors<'_> {
 
     /// How a bone has turned from its rest pose, in its parent's space.
     fn turn_from_rest(&self, spot: Spot) -> Option<Mat3A> {
-        let (row, bone) = (self.graph.ids.row(spot.object), spot.bone?);
+        let (mut row, mut bone) = (self.graph.ids.row(spot.object), spot.bone?);
+        // A bone of clothing turns as the wearer's does.
+        while let Some((wearer, shared)) = self.graph.shared_bone(row, bone) {
+            (row, bone) = (wearer, shared.theirs);
+        }
         let pose = self.pose(row);
         let written = self.written_local(pose, bone);
         let is_claimed = self
