@@ -57,9 +57,9 @@ impl Transforms {
             .posed
             .extend(posed.map(|row| graph.ids.id(row).slot()));
         let overridden = stale.shared_with(graph.node_rows());
-        record
-            .posed
-            .extend(overridden.map(|node| graph.object_of(node).slot()));
+        let nodes = overridden.filter_map(|row| graph.node(row));
+        let active = nodes.filter(|node| node.solver.is_some());
+        record.posed.extend(active.map(|node| node.owner.slot()));
         self.note_moves();
 
         if let Some(work) = work {
