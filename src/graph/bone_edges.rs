@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::solver::Read;
-use super::{BoneNode, Flow, Graph, Placing, Rig};
+use super::{BoneNode, Flow, Graph, Placing, Rig, Role, sources_first};
 use crate::skeleton::Skeleton;
 use crate::store::{Node, Row};
 use crate::values::binder::Base;
@@ -21,6 +21,33 @@ impl Graph {
     /// The nodes that an object with this binder comes after.
     pub fn nodes_under(&self, placing: &Placing) -> Rows {
         self.nodes_for_placing(placing, &|owner| self.rig(owner))
+    }
+
+    /// Whether posing this bone would not put it where its parent now suggests: a binder turns it,
+    /// or moves its parent by how it is posed.
+    pub fn overrules_pose(&self, owner: Row, bone: usize) -> bool {
+        let Some(rig) = self.rig(owner) else {
+            return false;
+        };
+        if let Role::Claimed(_) = rig.role(bone) {
+            return true;
+        }
+        let skeleton = rig.skeleton.as_ref();
+        let parent = skeleton.and_then(|skeleton| skeleton.parent(bone));
+        let reads = parent.map(|parent| (owner, Read::World(parent)));
+        let nearest = self.nodes_needed(reads.into_iter(), &|owner| self.rig(owner));
+        let reads_it = |node: &BoneNode| {
+            let skeleton = self.rig(self.ids.row(node.owner))?.skeleton.as_ref()?;
+            let posed = (self.ids.id(owner), bone);
+            Some(
+                node.solver
+                    .as_ref()?
+                    .reads_local((node.owner, skeleton), posed),
+            )
+        };
+        sources_first(nearest, |row| self.sources_in(Flow::Place, row))
+            .filter_map(|row| self.node(row))
+            .any(|node| reads_it(node) == Some(true))
     }
 
     fn nodes_for_placing(&self, placing: &Placing, rigs: Rigs) -> Rows {

@@ -91,6 +91,25 @@ impl Solver {
         claimed(self).find(|&bone| claimed(other).any(|theirs| theirs == bone))
     }
 
+    /// Whether it reads the own transform of `bone` on `object`. Its `owner` has this skeleton.
+    pub(super) fn reads_local(
+        &self,
+        (owner, skeleton): (ObjectId, &Skeleton),
+        (object, bone): (ObjectId, usize),
+    ) -> bool {
+        match &self.kind {
+            SolverKind::Reach(reach) => {
+                object == owner
+                    && skeleton.is_within(self.bone, bone)
+                    && skeleton.is_within(bone, reach.upper)
+            }
+            SolverKind::Turn { .. } => {
+                self.target.object == object && self.target.bone == Some(bone)
+            }
+            SolverKind::Aim { .. } | SolverKind::Follow => false,
+        }
+    }
+
     /// Whether it depends on where the bones above its own are.
     pub(super) fn reads_above(&self) -> bool {
         !matches!(self.kind, SolverKind::Turn { .. })

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::Affine3A;
 
 use super::{Scene, checked, solve};
-use crate::graph::Role;
+
 use crate::math::bulk;
 use crate::math::local::AnyTransform;
 use crate::math::matrix::Matrix;
@@ -92,9 +92,9 @@ impl Scene {
     }
 
     /// Poses one bone so that it stands here in the world, as after IK. The bones below it follow.
-    /// Fails if its parent is singular, if it is a bone that a binder turns or that clothing takes from its
-    /// wearer, or if
-    /// it carries the [grip](crate::Binder::by) that the object is held by.
+    /// Fails if its parent is singular, if clothing takes it from its wearer, if it carries the
+    /// [grip](crate::Binder::by) that the object is held by, or if a binder turns it or moves its
+    /// parent by how it is posed, as a reach does with a hand.
     pub fn set_bone_world<'a>(
         &mut self,
         object: ObjectId,
@@ -109,14 +109,10 @@ impl Scene {
             });
         }
         let (row, parent) = (self.row(object), skeleton.parent(bone));
-        if self
-            .graph
-            .rig(row)
-            .is_some_and(|rig| matches!(rig.role(bone), Role::Claimed(_)))
-        {
+        if self.graph.overrules_pose(row, bone) {
             return Err(Error::Invalid {
                 object,
-                cause: "a binder on that bone overrides its pose",
+                cause: "a binder turns that bone, or moves its parent by how it is posed",
             });
         }
         if self
