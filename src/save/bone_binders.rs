@@ -166,6 +166,7 @@ pub(crate) fn checked(
     for found in found {
         let binder = found.binder();
         check_bone_binder(object, &binder)?;
+        let fade = found.fade(object)?;
         let Some(mut binder) = binder.without(|saved| map(saved) == Ok(None)) else {
             continue;
         };
@@ -175,7 +176,7 @@ pub(crate) fn checked(
         all.push(Checked {
             bone: binders::bone_ref(&found.bone),
             binder,
-            fade: found.fade(object)?,
+            fade,
             is_idle: found.is_idle,
         });
     }
@@ -186,18 +187,30 @@ pub(crate) fn checked(
 /// for that is returned.
 pub(crate) fn add(scene: &mut Scene, object: ObjectId, binders: Vec<Checked>) -> Result<()> {
     let mut outcome = Ok(());
-    for Checked {
-        bone,
-        binder,
-        fade,
-        is_idle,
-    } in binders
-    {
-        let mut node = scene.idle_node(object, bone, binder);
-        if !is_idle {
+    for checked in binders {
+        let mut node = scene.idle_node(object, checked.bone, checked.binder);
+        if !checked.is_idle {
             outcome = outcome.and(scene.activate(&mut node, None));
         }
-        scene.put_node(None, node, fade);
+        scene.put_node(None, node, checked.fade);
     }
     outcome
+}
+
+/// For a copy: wakes the idle binders with an anchor on a stand-in, which may have the bone that the
+/// original lacked.
+pub(crate) fn wake_on_stand_ins(
+    scene: &mut Scene,
+    object: ObjectId,
+    is_stand_in: impl Fn(ObjectId) -> bool,
+) {
+    let may_wake = |node: &BoneNode| {
+        let mut anchors = node.binder.anchors();
+        node.solver.is_none() && anchors.any(|anchor| is_stand_in(anchor.object))
+    };
+    let mut rows: Vec<_> = scene.graph.nodes_of(scene.row(object)).collect();
+    rows.retain(|&row| scene.graph.node(row).is_some_and(may_wake));
+    for row in rows {
+        scene.wake(row);
+    }
 }

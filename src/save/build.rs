@@ -194,18 +194,22 @@ impl Document {
             edges(scene, assets, mapping, &self.objects[place], place)
                 .map_err(|error| in_file(place, error))?;
         }
-        let has_stand_ins = mapping.outside.values().any(Option::is_some);
+        let stand_ins: FxHashSet<_> = mapping.outside.values().flatten().collect();
         for place in all() {
             let (id, found) = (mapping.ids[place], &self.objects[place].bone_binders);
             let binders = bone_binders::checked(id, found, |saved| mapping.get(saved));
-            let added =
-                bone_binders::add(scene, id, binders.map_err(|error| in_file(place, error))?);
+            let binders = binders.map_err(|error| in_file(place, error))?;
+            let added = bone_binders::add(scene, id, binders);
             // A stand-in may have other bones than the object that a binder was made for.
-            if !has_stand_ins {
+            if stand_ins.is_empty() {
                 added.map_err(|error| in_file(place, error))?;
             }
         }
-        // The same goes for groups. Drawables are fastest to list in the order of creation.
+        for &id in &mapping.ids {
+            bone_binders::wake_on_stand_ins(scene, id, |other| stand_ins.contains(&other));
+        }
+        // Groups go leaders first, for the same reason as sources. Drawables are fastest to list
+        // in the order of creation.
         let drawn = || all().filter(|&place| self.objects[place].drawable.is_some());
         let leader = |place: Slot| self.objects[place].group().and_then(place_of).into_iter();
         let leaders: FxHashSet<_> = drawn().flat_map(leader).collect();

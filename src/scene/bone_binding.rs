@@ -60,12 +60,9 @@ impl Scene {
             MAX_BONE_BINDERS,
             others.count() + 1,
         )?;
-        match self
-            .activate(&mut node, old)
-            .and_then(|()| self.refuse_shared_bones(&node))
-        {
-            Err(Error::NoSkeleton(_) | Error::NotFound { .. }) if node.binder.waits => {}
-            checked => checked?,
+        if !self.awaits_bone(&node) {
+            self.activate(&mut node, old)?;
+            self.refuse_shared_bones(&node)?;
         }
         let replaced = old.and_then(|old| self.graph.node_and_fade(old));
         let fade = match replaced.filter(|(old, _)| old.binder.rule == node.binder.rule) {
@@ -115,12 +112,12 @@ impl Scene {
         weight: f32,
     ) -> Result<()> {
         check_weight(object, weight)?;
-        let row = self
-            .find_node(object, &bone.into())?
-            .ok_or(Error::Invalid {
+        let Some(row) = self.find_node(object, &bone.into())? else {
+            return Err(Error::Invalid {
                 object,
                 cause: "that bone has no binder to set a weight on",
-            })?;
+            });
+        };
         self.fade(row, |old| old.toward(weight, 0.0));
         Ok(())
     }
@@ -157,6 +154,14 @@ impl Scene {
             self.transforms.mark(row);
             self.note_change(owner);
         }
+    }
+
+    /// Whether it may wait, and a bone that it gives by name is missing or ambiguous.
+    fn awaits_bone(&self, node: &BoneNode) -> bool {
+        let is_missing = |(object, bone): (ObjectId, &BoneRef)| {
+            matches!(bone, BoneRef::Name(_)) && self.try_bone(self.row(object), bone).is_none()
+        };
+        node.binder.waits && node.bones().any(is_missing)
     }
 
     fn refuse_shared_bones(&self, node: &BoneNode) -> Result<()> {

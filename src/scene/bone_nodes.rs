@@ -1,6 +1,7 @@
 //! Keeping the binders on bones in step with skeletons, despawns and time.
 
 use super::Scene;
+use super::skeletons::name_of_lost;
 use crate::graph::{BoneNode, Fade};
 use crate::math::local::Local;
 use crate::skeleton::{Pose, Skeleton};
@@ -12,21 +13,30 @@ use crate::values::id::ObjectId;
 use crate::values::names::Names;
 
 impl BoneNode {
-    /// Calls `change` with each bone that it names, and the object that has that.
+    /// Each bone that it names, and the object that has that.
+    pub(super) fn bones(&self) -> impl Iterator<Item = (ObjectId, &BoneRef<'static>)> {
+        let joints = match &self.binder.rule {
+            BoneRule::Reach(reach) => reach.joints.as_ref(),
+            _ => None,
+        };
+        let own = joints.into_iter().flatten().chain([&self.bone]);
+        let anchors = self.binder.anchors();
+        let theirs = anchors.filter_map(|anchor| Some((anchor.object, anchor.bone.as_ref()?)));
+        own.map(|bone| (self.owner, bone)).chain(theirs)
+    }
+
+    /// Calls `change` with each of its [`bones`](Self::bones).
     fn change_bones(&mut self, mut change: impl FnMut(ObjectId, &mut BoneRef<'static>)) {
         change(self.owner, &mut self.bone);
         if let BoneRule::Reach(reach) = &mut self.binder.rule {
-            reach
-                .joints
-                .iter_mut()
-                .flatten()
-                .for_each(|joint| change(self.owner, joint));
+            for joint in reach.joints.iter_mut().flatten() {
+                change(self.owner, joint);
+            }
         }
         for anchor in self.binder.anchors_mut() {
-            anchor
-                .bone
-                .iter_mut()
-                .for_each(|bone| change(anchor.object, bone));
+            if let Some(bone) = &mut anchor.bone {
+                change(anchor.object, bone);
+            }
         }
     }
 }
@@ -54,7 +64,7 @@ impl Scene {
         node
     }
 
-    fn try_bone(&self, row: Row, bone: &BoneRef) -> Option<(&Skeleton, usize)> {
+    pub(super) fn try_bone(&self, row: Row, bone: &BoneRef) -> Option<(&Skeleton, usize)> {
         let skeleton = self.skeleton_of(row)?;
         Some((skeleton, skeleton.try_find(bone)?))
     }
@@ -140,9 +150,9 @@ impl Scene {
     }
 
     fn note_rig(&mut self, owner: Row, relinked: Vec<Row>) {
-        relinked
-            .into_iter()
-            .for_each(|row| self.transforms.mark(row));
+        for row in relinked {
+            self.transforms.mark(row);
+        }
         if self.skeleton_of(owner).is_some() {
             self.transforms.edit_pose(owner, Pose::mark_all);
         }
@@ -162,35 +172,39 @@ impl Scene {
     }
 
     /// Makes the idle node in this row active, if it can be.
-    pub(super) fn wake(&mut self, row: Row) {
+    pub(crate) fn wake(&mut self, row: Row) {
         if let Some((node, &fade)) = self.graph.node_and_fade(row) {
             let mut node = self.idle_node(node.owner, node.bone.clone(), node.binder.clone());
-            // It stays idle for whatever reason.
+            // Whatever keeps it idle is no fault of the call that wakes it.
             let _ = self.activate(&mut node, Some(row));
             self.put_node(Some(row), node, fade);
         }
+    }
+
+    /// By the age of the owner, and then as they were bound. Of two that contest a bone or would
+    /// close a cycle, the first is woken. Saving, loading and moving rows all keep this order.
+    fn sort_nodes(&self, rows: &mut [Row]) {
+        rows.sort_by_cached_key(|&row| {
+            let owner = self.row(self.graph.object_of(row));
+            let turn = self.graph.nodes_of(owner).position(|other| other == row);
+            (self.graph.ids.created(owner), turn)
+        });
     }
 
     /// For an object that is about to get the skeleton `new`: makes the nodes that concern it idle,
     /// with the names that `new` has for their bones. Returns them in the order to wake them in.
     pub(super) fn idle_nodes_on(&mut self, object: ObjectId, new: Option<&Skeleton>) -> Vec<Row> {
         let mut rows: Vec<_> = self.graph.nodes_reading(self.row(object)).collect();
-        rows.sort_by_cached_key(|&row| {
-            let owner = self.row(self.graph.object_of(row));
-            let turn = self.graph.nodes_of(owner).position(|other| other == row);
-            (self.graph.ids.created(owner), turn)
-        });
+        self.sort_nodes(&mut rows);
         let old = self.skeleton_of(self.row(object)).cloned();
         let move_over = |owner: ObjectId, bone: &mut BoneRef<'static>| {
-            let Some((old, index)) = old
-                .as_ref()
-                .and_then(|old| Some((old, old.try_find(bone)?)))
-                .filter(|_| owner == object)
-            else {
-                return;
-            };
-            let found = new.and_then(|new| Some(new.bone_ref(old.counterpart(index, new)?)));
-            *bone = found.map_or_else(|| old.label(index).into(), BoneRef::into_owned);
+            if owner == object
+                && let Some(old) = &old
+                && let Some(index) = old.try_find(bone)
+            {
+                let found = new.and_then(|new| Some(new.bone_ref(old.counterpart(index, new)?)));
+                *bone = found.map_or_else(|| name_of_lost(old, index), BoneRef::into_owned);
+            }
         };
         for &row in &rows {
             self.idle(row, |node| node.change_bones(move_over));
@@ -199,34 +213,43 @@ impl Scene {
     }
 
     /// For objects that are about to be erased: ends the binders on their bones, and those that have
-    /// them for a target.
+    /// them for a target. A reach goes on without its pole.
     #[inline(never)]
     pub(crate) fn end_nodes_on(&mut self, objects: &[ObjectId]) {
+        let mut left_idle = Vec::new();
         for &object in objects {
             let rows: Vec<_> = self.graph.nodes_reading(self.row(object)).collect();
             for row in rows {
                 let node = self.graph.node(row).filter(|node| node.owner != object);
                 let was_active = node.is_some_and(|node| node.solver.is_some());
-                let Some(rest) =
-                    node.and_then(|node| node.binder.clone().without(|id| id == object))
-                else {
+                let binder = node.map(|node| node.binder.clone());
+                let Some(rest) = binder.and_then(|binder| binder.without(|id| id == object)) else {
                     self.remove_node(row);
                     continue;
                 };
                 self.idle(row, |node| node.binder = rest);
-                if was_active {
-                    self.wake(row);
+                match was_active {
+                    true => self.wake(row),
+                    false => left_idle.push(row),
                 }
             }
+        }
+        // One of these may have waited only for its pole.
+        left_idle.retain(|&row| self.graph.node(row).is_some());
+        self.sort_nodes(&mut left_idle);
+        for row in left_idle {
+            self.wake(row);
         }
     }
 
     pub(super) fn advance_fades(&mut self, seconds: f32) {
         let transforms = &mut self.transforms;
-        for row in self
+        let mut ended = self
             .graph
-            .advance_fades(seconds, |row| transforms.mark(row))
-        {
+            .advance_fades(seconds, |row| transforms.mark(row));
+        // The order of the edges that this changes must not depend on that of the rows.
+        self.sort_nodes(&mut ended);
+        for row in ended {
             self.remove_node(row);
         }
     }

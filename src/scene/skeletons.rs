@@ -311,7 +311,7 @@ impl MovedOver {
 }
 
 /// A name that is empty or repeated has its index added, so that two lost bones are told apart.
-fn name_of_lost(skeleton: &Skeleton, index: usize) -> BoneRef<'static> {
+pub(super) fn name_of_lost(skeleton: &Skeleton, index: usize) -> BoneRef<'static> {
     match skeleton.bone_ref(index) {
         BoneRef::Index(_) => format!("{}#{index}", skeleton.names()[index]).into(),
         named => named.into_owned(),
