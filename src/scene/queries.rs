@@ -21,24 +21,21 @@ impl Scene {
     /// The objects with an edge of any kind from this one.
     #[inline]
     pub fn dependents(&self, object: ObjectId) -> Result<impl Iterator<Item = ObjectId> + use<'_>> {
-        let (graph, row) = (&self.graph, self.graph.ids.find(object)?);
-        // Several binders on the bones of one object may depend on this one, and so may that object.
-        let stands_for_owner = move |other: Row, owner: Row| {
-            let depends =
-                |row_of_owner: &Row| graph.sources(*row_of_owner).any(|source| source == row);
-            owner != row
-                && [owner]
-                    .into_iter()
-                    .chain(graph.nodes_of(owner))
-                    .find(depends)
-                    == Some(other)
+        let row = self.graph.ids.find(object)?;
+        let listed = move |dependent: Row| match self.graph.node(dependent) {
+            None => Some(self.graph.ids.id(dependent)),
+            Some(node) => self.stands_for_owner(dependent, row).then_some(node.owner),
         };
-        Ok(graph
-            .dependents(row)
-            .filter_map(move |other| match graph.node(other) {
-                None => Some(graph.ids.id(other)),
-                Some(node) => stands_for_owner(other, self.row(node.owner)).then_some(node.owner),
-            }))
+        Ok(self.graph.dependents(row).filter_map(listed))
+    }
+
+    /// An object and several binders on its bones may all depend on `source`. The first of them
+    /// stands for that object, unless it is the source itself.
+    fn stands_for_owner(&self, node: Row, source: Row) -> bool {
+        let owner = self.row(self.graph.object_of(node));
+        let depends = |&row: &Row| self.graph.sources(row).any(|other| other == source);
+        let mut rows = [owner].into_iter().chain(self.graph.nodes_of(owner));
+        owner != source && rows.find(depends) == Some(node)
     }
 
     /// The dependents, theirs, and so on. Where only some bones of an object depend on this one, it is
@@ -237,8 +234,12 @@ impl Scene {
     }
 
     fn takes(&self, row: Row, source: Row, channels: &Channels) -> bool {
-        if self.graph.node(row).or(self.graph.node(source)).is_some() {
+        if self.graph.node(row).is_some() {
             return channels.transform;
+        }
+        if let Some(node) = self.graph.node(source) {
+            let owner = self.row(node.owner);
+            return channels.transform && self.takes(row, owner, &Channels::TRANSFORM);
         }
         let add = |taken: Channels, (from, carried): (Row, &Channels)| {
             if from == source {
