@@ -87,7 +87,7 @@ pub fn turned() -> Transform {
 }
 
 /// They share some names, at other indices and in other units, and some repeat one.
-pub static SKELETONS: LazyLock<[Skeleton; 6]> = LazyLock::new(|| {
+pub static SKELETONS: LazyLock<[Skeleton; 7]> = LazyLock::new(|| {
     let turned = turned();
     let in_unit = |unit| Transform::from_scale(Vec3::splat(unit));
     let body =
@@ -114,12 +114,21 @@ pub static SKELETONS: LazyLock<[Skeleton; 6]> = LazyLock::new(|| {
         Skeleton::builder()
             .bone("Armature", None, in_unit(0.5))
             .bone("tail", Some("Armature"), turned),
+        // Long enough for a limb with bones between its joints, beside another branch.
+        Skeleton::builder()
+            .bone("hip", None, at(0.0, 1.0, 0.0))
+            .bone("tail", Some("hip"), turned)
+            .bone("arm", Some("hip"), turned)
+            .bone("gun", Some("arm"), turned)
+            .bone("tip", Some("gun"), turned)
+            .bone("hand", Some("tip"), turned)
+            .socket("grip", "hand", turned),
     ]
     .map(|builder| builder.build().unwrap())
 });
 
 /// One for each skeleton, whose only joint is its last bone.
-pub static SKINS: LazyLock<[Skin; 6]> = LazyLock::new(|| {
+pub static SKINS: LazyLock<[Skin; 7]> = LazyLock::new(|| {
     let skin =
         |skeleton: &Skeleton| Skin::new(skeleton, [(skeleton.bone_count() - 1, turned().into())]);
     SKELETONS.each_ref().map(|skeleton| skin(skeleton).unwrap())
@@ -146,6 +155,10 @@ pub enum Call {
     SetModelPose(ObjectId, Vec<Transform>),
     SetBone(ObjectId, BoneRef<'static>, Transform),
     SetBoneWorld(ObjectId, BoneRef<'static>, Transform),
+    BindBone(ObjectId, BoneRef<'static>, BoneBinder),
+    /// With the seconds that it takes.
+    UnbindBone(ObjectId, BoneRef<'static>, f32),
+    SetBoneWeight(ObjectId, BoneRef<'static>, f32),
     /// `None` inherits.
     SetFlags(ObjectId, Flags, Option<bool>),
     SetAttribute(ObjectId, Value),
@@ -192,6 +205,10 @@ impl Call {
             ),
             Self::SetBone(id, bone, transform) => scene.set_bone(id, bone, transform),
             Self::SetBoneWorld(id, bone, transform) => scene.set_bone_world(id, bone, transform),
+            Self::BindBone(id, bone, binder) => scene.bind_bone(id, bone, binder),
+            Self::UnbindBone(id, bone, 0.0) => scene.unbind_bone(id, bone),
+            Self::UnbindBone(id, bone, seconds) => scene.unbind_bone_over(id, bone, seconds),
+            Self::SetBoneWeight(id, bone, weight) => scene.set_bone_weight(id, bone, weight),
             Self::SetFlags(id, Flags::VISIBLE, Some(false)) => scene.hide(id),
             Self::SetFlags(id, Flags::VISIBLE, None) => scene.show(id),
             Self::SetFlags(id, flags, Some(on)) => scene.set_flags(id, flags, on),

@@ -15,11 +15,11 @@ pub struct Dice<'a> {
 }
 
 impl Dice<'_> {
-    fn one_in(&mut self, times: u32) -> bool {
+    pub(super) fn one_in(&mut self, times: u32) -> bool {
         self.rng.u32(..times) == 0
     }
 
-    fn pick<T: Clone>(&mut self, among: &[T]) -> T {
+    pub(super) fn pick<T: Clone>(&mut self, among: &[T]) -> T {
         among[self.rng.usize(..among.len())].clone()
     }
 
@@ -32,14 +32,14 @@ impl Dice<'_> {
         (0..count).map(|_| one(self)).collect()
     }
 
-    fn id_with(&mut self, wanted: impl Fn(ObjectId) -> bool) -> ObjectId {
+    pub(super) fn id_with(&mut self, wanted: impl Fn(ObjectId) -> bool) -> ObjectId {
         (0..8)
             .map(|_| self.pick(self.ids))
             .find(|&id| wanted(id))
             .unwrap_or(self.ids[0])
     }
 
-    fn id(&mut self) -> ObjectId {
+    pub(super) fn id(&mut self) -> ObjectId {
         let (scene, any) = (self.scene, self.one_in(20));
         if self.one_in(200) {
             ObjectId::default()
@@ -48,7 +48,7 @@ impl Dice<'_> {
         }
     }
 
-    fn bone_count(&self, id: ObjectId) -> usize {
+    pub(super) fn bone_count(&self, id: ObjectId) -> usize {
         self.scene
             .skeleton(id)
             .ok()
@@ -56,7 +56,7 @@ impl Dice<'_> {
             .map_or(0, Skeleton::bone_count)
     }
 
-    fn character(&mut self) -> ObjectId {
+    pub(super) fn character(&mut self) -> ObjectId {
         let scene = self.scene;
         self.id_with(|id| matches!(scene.skeleton(id), Ok(Some(_))))
     }
@@ -76,7 +76,7 @@ impl Dice<'_> {
         }
     }
 
-    fn vector(&mut self) -> Vec3 {
+    pub(super) fn vector(&mut self) -> Vec3 {
         Vec3::new(self.number(), self.number(), self.number())
     }
 
@@ -104,7 +104,7 @@ impl Dice<'_> {
         }
     }
 
-    fn bone(&mut self) -> BoneRef<'static> {
+    pub(super) fn bone(&mut self) -> BoneRef<'static> {
         if self.rng.bool() {
             self.rng.usize(..4).into()
         } else {
@@ -113,7 +113,7 @@ impl Dice<'_> {
         }
     }
 
-    fn anchor(&mut self) -> Anchor {
+    pub(super) fn anchor(&mut self) -> Anchor {
         let object = self.id();
         let on_bone = if self.bone_count(object) > 0 {
             !self.one_in(3)
@@ -142,7 +142,7 @@ impl Dice<'_> {
         }
     }
 
-    fn aim(&mut self) -> Aim {
+    pub(super) fn aim(&mut self) -> Aim {
         let mut aim = Aim::at(self.anchor());
         aim.axis = self.pick(&[None, None, Some(Vec3::X * 2.0), Some(Vec3::Y)]);
         if self.one_in(40) {
@@ -162,7 +162,7 @@ impl Dice<'_> {
         }
     }
 
-    fn seconds(&mut self) -> f32 {
+    pub(super) fn seconds(&mut self) -> f32 {
         if self.one_in(30) {
             self.pick(&[-0.1, f32::NAN, f32::INFINITY])
         } else {
@@ -288,7 +288,7 @@ impl Dice<'_> {
     /// It spawns more than it despawns if `grow` is set.
     pub fn call(&mut self, grow: bool) -> Call {
         let (id, character, count) = (self.id(), self.character(), self.rng.usize(1..10));
-        match self.rng.u32(..50) {
+        match self.rng.u32(..60) {
             0..=3 if grow => Call::Spawn(self.transform()),
             0..=1 | 4 => Call::Despawn(id),
             2..=7 => Call::SetLocal(id, self.transform()),
@@ -312,6 +312,7 @@ impl Dice<'_> {
             25 => Call::UnbindChannels(id, self.mask()),
             26..=28 => Call::SetSkeleton(id, self.rng.usize(..SKELETONS.len())),
             47 | 48 => Call::SetSkeleton(self.awaited(), self.rng.usize(..SKELETONS.len())),
+            50..=59 => self.bone_call(),
             49 => Call::SetName(id, self.pick(&["", "orc", "orc", "a \"b\"\n"])),
             29 | 30 => {
                 let ids = self.several(1 + count % 2, Self::character);

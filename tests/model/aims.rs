@@ -64,30 +64,39 @@ impl Eye<'_> {
                 ..self
             })?,
         };
-        let own = own_axes(shape)??;
-        let toward = |direction: DVec3| {
-            let up = match aim.up {
-                Up::Own => shape.matrix3 * top,
-                Up::World(up) => up.as_dvec3(),
-                _ => {
-                    require(own.z_axis.dot(direction) > NEAR_POLE - 1.0)?;
-                    DQuat::from_rotation_arc(own.z_axis, direction) * own.y_axis
-                }
-            };
-            Some(axes(direction, up)?? * own.transpose())
-        };
-        let turn = match &aim.limit {
-            Some(AimLimit::Hinge { angles, .. }) => on_hinge(own, offset, angles, noise)?,
-            Some(AimLimit::Cone { angle }) => {
-                toward(in_cone(own.z_axis, offset, (*angle).into())?)?
-            }
-            _ => toward(offset.normalize())?,
-        };
+        let turn = turn_to_aim(aim, [axis, top], shape.matrix3, offset, noise)?;
         Some(DAffine3 {
             matrix3: turn * world.matrix3,
             ..world
         })
     }
+}
+
+/// The turn that points `axis` of what has the axes `shape` along `offset`, as far as the aim lets it.
+pub fn turn_to_aim(
+    aim: &Aim,
+    [axis, top]: [DVec3; 2],
+    shape: DMat3,
+    offset: DVec3,
+    noise: f64,
+) -> Option<DMat3> {
+    let own = axes(shape * axis, shape * top)??;
+    let toward = |direction: DVec3| {
+        let up = match aim.up {
+            Up::Own => shape * top,
+            Up::World(up) => up.as_dvec3(),
+            _ => {
+                require(own.z_axis.dot(direction) > NEAR_POLE - 1.0)?;
+                DQuat::from_rotation_arc(own.z_axis, direction) * own.y_axis
+            }
+        };
+        Some(axes(direction, up)?? * own.transpose())
+    };
+    Some(match &aim.limit {
+        Some(AimLimit::Hinge { angles, .. }) => on_hinge(own, offset, angles, noise)?,
+        Some(AimLimit::Cone { angle }) => toward(in_cone(own.z_axis, offset, (*angle).into())?)?,
+        _ => toward(offset.normalize())?,
+    })
 }
 
 /// The turn from the Z of `own` toward its Y.

@@ -33,8 +33,8 @@ impl Naive {
                 self.select(|other| goes_along(other) && is_lost(&self.objects[&other], &gone)),
             );
         }
-        let released =
-            self.select(|other| !gone.contains(&other) && !self.sources(other).is_disjoint(&gone));
+        let released = self
+            .select(|other| !gone.contains(&other) && !self.all_sources(other).is_disjoint(&gone));
         let Some(Outcome::Despawned(outcome)) = step.outcome else {
             return Some(());
         };
@@ -78,6 +78,7 @@ impl Naive {
         {
             self.let_go(other, &gone, &before, step)?;
         }
+        self.end_bone_binders(&gone);
         Some(())
     }
 

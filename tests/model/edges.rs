@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use bindery::petgraph::algo::toposort;
 use bindery::*;
 
 use crate::binding::anchors_mut;
 use crate::common::calls::{CHANNELS, Mask, channels};
 use crate::common::sorted;
 use crate::naive::{Naive, upward};
+use crate::parts::{Part, Parts};
 use crate::waiting::found;
 
 #[track_caller]
@@ -15,19 +17,41 @@ fn assert_lists(got: Result<impl Iterator<Item = ObjectId>>, want: BTreeSet<Obje
     assert_eq!(sorted(got.unwrap()), Vec::from_iter(want));
 }
 
-pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
-    let sources = |id| naive.sources(id);
+/// Each object comes after its sources. Only one that its bones depend on may come later, and only if
+/// that depends on the object in turn.
+pub fn order(scene: &Scene, naive: &Naive) {
+    let mut mutual = BTreeSet::new();
+    for id in naive.select(|id| !naive.bone_targets(id).is_empty()) {
+        let below = naive.closure([id].into(), |id| naive.all_sources(id));
+        let targets = &(&naive.bone_targets(id) & &below);
+        mutual.extend(targets.iter().map(|&target| (target, id)));
+    }
+    let by_petgraph = toposort(scene.graph(), None).ok();
+    assert_eq!(by_petgraph.is_some(), mutual.is_empty());
+    for order in by_petgraph.into_iter().chain([scene.topological_order()]) {
+        assert_eq!(sorted(order.clone()), sorted(scene.objects()));
+        let place = |id| order.iter().position(|&other| other == id);
+        for &id in naive.objects.keys() {
+            let mut targets = naive.bone_targets(id);
+            targets.retain(|&target| !mutual.contains(&(target, id)));
+            let sources = &naive.sources(id) | &targets;
+            assert!(sources.into_iter().all(|source| place(source) < place(id)));
+        }
+    }
+}
+
+pub fn edges(scene: &Scene, naive: &Naive, parts: &Parts, id: ObjectId, mask: Mask) {
+    let sources = |id| naive.all_sources(id);
     let direct = |sources: &dyn Fn(ObjectId) -> BTreeSet<ObjectId>| {
         naive.select(|other| sources(other).contains(&id))
     };
+    let itself = BTreeSet::from([id]);
+    let with_dependents = |tops| &parts.below(&tops, |_, _| true) - &itself;
     assert_lists(scene.sources(id), sources(id));
     assert_lists(scene.dependents(id), direct(&sources));
-    assert_lists(
-        scene.all_dependents(id),
-        naive.closure(direct(&sources), sources),
-    );
+    assert_lists(scene.all_dependents(id), with_dependents(itself.clone()));
 
-    let placing = |id| {
+    let placing = |id| -> BTreeSet<_> {
         let pulling = naive.objects[&id]
             .pulling()
             .into_iter()
@@ -38,9 +62,13 @@ pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
             .map(|anchor| anchor.object)
             .collect()
     };
+    let places = |source: Part, part| match part {
+        Part::Object(other) => placing(other).contains(&source.object()),
+        Part::Bone(..) | Part::Binder(..) => true,
+    };
     assert_lists(
         scene.all_dependents_by(id, Channels::TRANSFORM),
-        naive.closure(direct(&placing), placing),
+        &parts.below(&itself, places) - &itself,
     );
     let lending = |id| {
         (0..CHANNELS)
@@ -77,16 +105,10 @@ pub fn edges(scene: &Scene, naive: &Naive, id: ObjectId, mask: Mask) {
         };
         let held = held_where(&is_there);
         assert_lists(scene.dependents_on(id, bone), held.clone());
-        assert_lists(
-            scene.all_dependents_on(id, bone),
-            naive.closure(held, sources),
-        );
+        assert_lists(scene.all_dependents_on(id, bone), with_dependents(held));
         let below = held_where(&|on| upward(skeleton, on).any(|above| above == bone));
         assert_lists(scene.dependents_below(id, bone), below.clone());
-        assert_lists(
-            scene.all_dependents_below(id, bone),
-            naive.closure(below, sources),
-        );
+        assert_lists(scene.all_dependents_below(id, bone), with_dependents(below));
     }
 
     let [got, want] = [scene.binder(id).unwrap(), naive.binder(id).cloned()]

@@ -7,6 +7,8 @@ mod common;
 
 mod aims;
 mod binding;
+mod bone_binders;
+mod bone_rules;
 mod despawning;
 mod drawing;
 mod edges;
@@ -14,6 +16,7 @@ mod maths;
 mod mixing;
 mod moments;
 mod naive;
+mod parts;
 mod reads;
 mod skeletons;
 mod time;
@@ -105,6 +108,13 @@ impl Run {
                     let is_timed =
                         |id| naive.objects[&id].easing.is_some() || naive.objects[&id].lags();
                     self.touched.extend(naive.select(is_timed));
+                    let fades = |id| {
+                        self.naive.objects[&id]
+                            .on_bones
+                            .iter()
+                            .any(|one| one.fade.is_some() || one.ends)
+                    };
+                    self.touched.extend(self.naive.select(fades));
                     moments::compare_after_tick(&self.scene, &before, &self.naive);
                 }
                 let loses_group = |id| {
@@ -115,7 +125,7 @@ impl Run {
                 };
                 self.touched.extend(self.naive.select(loses_group));
                 self.touched = self.naive.closure(std::mem::take(&mut self.touched), |id| {
-                    self.naive.sources(id)
+                    self.naive.all_sources(id)
                 });
                 self.naive = naive;
             }
@@ -124,14 +134,17 @@ impl Run {
                     reads::view(&self.scene, &self.naive),
                     reads::view(&before, &self.naive)
                 );
-                if let Error::Cycle { path, .. } = error {
+                if let Error::Cycle { path, bones, .. } = error {
+                    let is_bone = |step: usize| bones.get(step).is_some_and(Option::is_some);
+                    let leads_on = |step: usize| {
+                        let (id, next) = (path[step], path[step + 1]);
+                        match is_bone(step) {
+                            true => id == next || self.naive.bone_targets(id).contains(&next),
+                            false => self.naive.sources(id).contains(&next),
+                        }
+                    };
                     assert_eq!(path.first(), path.last());
-                    assert!(
-                        path[1..]
-                            .windows(2)
-                            .all(|pair| self.naive.sources(pair[0]).contains(&pair[1])),
-                        "{path:?}"
-                    );
+                    assert!((1..path.len() - 1).all(leads_on), "{path:?}");
                 }
             }
         }
@@ -264,7 +277,7 @@ impl Run {
             .select(|id| self.naive.objects[&id].trail.is_some());
         let behind = self
             .naive
-            .closure(lagging, |id| self.naive.placing_sources(id));
+            .closure(lagging, |id| self.naive.all_placing_sources(id));
         for &id in self.naive.objects.keys() {
             let copy = common::bits(other.world(added.ids[&id]).unwrap());
             assert!(behind.contains(&id) || copy == common::bits(loaded.world(id).unwrap()));
@@ -375,5 +388,12 @@ fn every_read_agrees_with_a_walk_up_the_ancestors() {
     assert!(
         timed.at_a_pole * 20 < timed.checked,
         "the model leaves too much open in time"
+    );
+    // A limb has the poles of each of its bones, and those of its target.
+    let bound = bone_rules::BOUND_BONES.get();
+    println!("{bound:?}");
+    assert!(
+        bound.at_a_pole * 10 < bound.checked,
+        "the model leaves too many bound bones open"
     );
 }

@@ -136,6 +136,9 @@ impl<'a> Eye<'a> {
             let offset = self.eased_offset(object, bone, offset * fit)?;
             return Some(self.at(wearer, Some(theirs))? * offset);
         }
+        if let Some(bound) = self.bound_bone(object, bone) {
+            return bound;
+        }
         let (posed, above) = self.posed(object, bone);
         Some(self.at(id, above)? * posed.matrix(self.unflattened)?)
     }

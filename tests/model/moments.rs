@@ -3,6 +3,7 @@
 use bindery::glam::{Affine3A, DAffine3, DMat3, DQuat};
 use bindery::*;
 
+use crate::bone_binders::OnBone;
 use crate::common::bits;
 use crate::maths::{Eye, is_close};
 use crate::mixing::{mirrored_like, rotation_of};
@@ -71,8 +72,15 @@ pub fn compare_after_tick(scene: &Scene, before: &Scene, naive: &Naive) {
         object.trail.is_some() && !unflattened.place(object).is_some_and(is_same)
     };
     let ambiguous = naive.select(is_ambiguous);
-    let on_them = naive.select(|id| !naive.placing_sources(id).is_disjoint(&ambiguous));
-    let open = naive.closure(on_them, |id| naive.placing_sources(id));
+    let mut on_them = naive.select(|id| !naive.all_placing_sources(id).is_disjoint(&ambiguous));
+    on_them.extend(
+        ambiguous
+            .iter()
+            .filter(|id| !naive.objects[id].on_bones.is_empty()),
+    );
+    // A binder that has faded out leaves the past too, where it had rounded its bones.
+    on_them.extend(naive.select(|id| naive.objects[&id].on_bones.iter().any(OnBone::is_over)));
+    let open = naive.closure(on_them, |id| naive.all_placing_sources(id));
     for id in naive.select(|id| !open.contains(&id)) {
         assert_eq!(past(scene, id), present(before, id), "the past of {id}");
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bindery::glam::{Affine3A, DAffine3, DMat3};
 use bindery::*;
 
+use crate::bone_binders::OnBone;
 use crate::common::calls::{CHANNELS, KINDS, Load, Mask, Value};
 use crate::maths::{is_regular, resized};
 use crate::time::{Easing, Past};
@@ -85,6 +86,7 @@ pub struct Object {
     pub skeleton: Option<Skeleton>,
     pub pose: Vec<Own>,
     pub in_model_space: Vec<bool>,
+    pub on_bones: Vec<OnBone>,
     pub drawable: Option<Drawable>,
     pub skin: Option<Skin>,
     pub name: Option<&'static str>,
@@ -110,6 +112,7 @@ impl Object {
             skeleton: None,
             pose: Vec::new(),
             in_model_space: Vec::new(),
+            on_bones: Vec::new(),
             drawable: None,
             skin: None,
             name: None,

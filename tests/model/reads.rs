@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use bindery::glam::{Affine3A, DAffine3};
-use bindery::petgraph::algo::toposort;
+
 use bindery::*;
 
+use crate::bone_binders;
+use crate::common::bits;
 use crate::common::calls::{KINDS, Load, Mask, Value};
-use crate::common::{bits, sorted};
-use crate::edges::edges;
+use crate::edges::{edges, order};
 use crate::maths::{Eye, is_close, is_regular, resized};
 use crate::moments;
 use crate::naive::{Naive, Own, rest_between, rest_scale, shared};
@@ -103,27 +104,17 @@ pub fn joints(scene: &Scene, id: ObjectId) -> Option<Vec<Affine3A>> {
 /// `other` and `mask` are for the reads that take a second argument.
 pub fn compare(scene: &Scene, naive: &Naive, other: ObjectId, mask: Mask) {
     scene.check_invariants();
+    let parts = naive.parts();
     for &id in naive.objects.keys() {
         places(scene, naive, id, other);
         bones(scene, naive, id);
         skin(scene, naive, id);
         inheritance(scene, naive, id);
-        edges(scene, naive, id, mask);
+        edges(scene, naive, &parts, id, mask);
+        bone_binders::compare(scene, naive, id);
     }
     moments::compare(scene, naive);
-    for order in [
-        scene.topological_order(),
-        toposort(scene.graph(), None).unwrap(),
-    ] {
-        assert_eq!(sorted(order.clone()), sorted(scene.objects()));
-        let place = |id| order.iter().position(|&other| other == id);
-        assert!(naive.objects.keys().all(|&id| {
-            naive
-                .sources(id)
-                .into_iter()
-                .all(|source| place(source) < place(id))
-        }));
-    }
+    order(scene, naive);
 }
 
 fn places(scene: &Scene, naive: &Naive, id: ObjectId, other: ObjectId) {
@@ -287,7 +278,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    const NONE: Self = Self {
+    pub const NONE: Self = Self {
         checked: 0,
         at_a_pole: 0,
     };

@@ -28,6 +28,7 @@ impl Naive {
                 }
             }
         }
+        self.move_bone_binders(id, old.as_ref(), new);
         self.end_waits(&before, step);
         Some(())
     }
@@ -121,7 +122,7 @@ fn move_anchors(
 }
 
 /// A name that is empty or repeated has its index added.
-fn name_of_lost(skeleton: &Skeleton, bone: usize) -> BoneRef<'static> {
+pub fn name_of_lost(skeleton: &Skeleton, bone: usize) -> BoneRef<'static> {
     let name = &skeleton.names()[bone];
     match skeleton.find(name) {
         Ok(_) => name.clone().into(),

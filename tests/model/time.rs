@@ -175,6 +175,7 @@ impl Naive {
     pub fn tick(&mut self, seconds: f32, before: &Scene) -> Option<()> {
         require(seconds.is_finite() && seconds >= 0.0)?;
         self.step = Some(seconds);
+        self.advance_fades(seconds);
         for (&id, object) in &mut self.objects {
             let pose = (object.pose.clone(), object.in_model_space.clone());
             object.past = Past {
@@ -242,7 +243,7 @@ impl Naive {
         if step.outcome.is_none() {
             return;
         }
-        let mut left = self.closure([top].into(), |id| self.placing_sources(id));
+        let mut left = self.closure([top].into(), |id| self.all_placing_sources(id));
         while let Some(&id) = left
             .iter()
             .find(|&&id| self.placing_sources(id).is_disjoint(&left))

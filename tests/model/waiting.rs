@@ -94,7 +94,7 @@ impl Naive {
             (object.trail, object.past.local) = (None, None);
         }
         // What lags on them jumps along, by way of a scene that no read shows.
-        for id in self.closure(arrived.clone(), |id| self.placing_sources(id)) {
+        for id in self.closure(arrived.clone(), |id| self.all_placing_sources(id)) {
             let trail = &mut self.objects.get_mut(&id).unwrap().trail;
             *trail = trail.map(|_| Own::Unknown);
         }

@@ -106,7 +106,13 @@ impl Naive {
                 self.put(id, local, matches!(call, Call::Teleport(..)), step);
             }
             Call::Tick(seconds) => self.tick(seconds, step.before)?,
-            Call::Bind(id, binder, mask, place) => self.bind(id, binder, mask, place, step)?,
+            Call::Bind(id, binder, mask, place) => {
+                self.bind(id, binder, mask, place, step)?;
+                require(!self.parts().has_cycle())?;
+            }
+            Call::BindBone(id, bone, binder) => self.bind_bone(id, bone, binder)?,
+            Call::UnbindBone(id, bone, seconds) => self.unbind_bone(id, bone, seconds)?,
+            Call::SetBoneWeight(id, bone, weight) => self.set_bone_weight(id, bone, weight)?,
             Call::Unbind(id) => {
                 if self.object(id)?.binder.is_some() {
                     let before = self.clone();
@@ -172,6 +178,7 @@ impl Naive {
                 require(
                     bone < self.skeleton(id)?.bone_count() && self.worn_on(id, bone).is_none(),
                 )?;
+                require(!self.overrules_pose(id, bone))?;
                 if let Some(grip) = self.objects[&id].grip() {
                     require(upward(self.skeleton(id)?, grip).all(|above| above != bone))?;
                 }
