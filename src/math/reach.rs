@@ -47,7 +47,8 @@ fn elbow_for(span: f32, difference: f32) -> (f32, f32) {
 }
 
 impl Limb {
-    /// The whole turn of the upper bone, and that of the lower. `None` if either has no length.
+    /// The whole turn of the upper bone, and that of the lower. `None` if either has no length,
+    /// or the target has overflowed.
     pub fn turns(&self, target: Vec3A, pole: Option<Vec3A>) -> Option<[Mat3A; 2]> {
         let (upper, lower) = (self.elbow - self.shoulder, self.hand - self.elbow);
         let length = upper.length() + lower.length();
@@ -60,6 +61,9 @@ impl Limb {
         let hinge = cross(line, bend);
 
         let offset = (target - self.shoulder) / length;
+        if !offset.is_finite() {
+            return None;
+        }
         let distance = offset.length();
         let nearest = difference.abs().max(FOLDED);
         let mut swing = shortest_turn(line, offset, hinge).unwrap_or(Mat3A::IDENTITY);
