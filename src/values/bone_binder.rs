@@ -77,7 +77,8 @@ impl Reach {
         }
     }
 
-    /// The same, with the elbow or knee turned toward `pole`.
+    /// The same, with the elbow or knee turned toward `pole`. Without one, it swings round quickly as
+    /// the target passes the side of the shoulder that is opposite to the posed hand.
     pub fn pole(self, pole: impl Into<Anchor>) -> Self {
         Self {
             pole: Some(pole.into()),

@@ -1,6 +1,7 @@
 //! Short ways to write scenes and expectations. Angles are in degrees.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
+pub mod body;
 mod bone_dice;
 pub mod calls;
 mod dice;

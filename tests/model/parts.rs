@@ -161,9 +161,7 @@ impl Naive {
             }
             _ => false,
         };
-        self.parts()
-            .above(Part::Bone(id, bone))
-            .into_iter()
-            .any(reads_it)
+        let above = self.parts().above(Part::Bone(id, bone));
+        self.turner(id, bone).is_some() || above.into_iter().any(reads_it)
     }
 }

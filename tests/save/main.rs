@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod bone_binders;
 mod prefabs;
 mod time;
 mod values;

@@ -170,6 +170,48 @@ fn binder(dice: &mut Dice, characters: &[ObjectId], others: &[ObjectId]) -> Bind
     }
 }
 
+/// A character with each kind of binder on its bones. The parent of each bone has half its index.
+fn puppet(
+    dice: &mut Dice,
+    scene: &mut Scene,
+    body: &Skeleton,
+    targets: &[ObjectId],
+) -> Result<ObjectId> {
+    let puppet = scene.spawn(dice.regular())?;
+    scene.set_skeleton(puppet, body)?;
+    let target = |dice: &mut Dice| targets[dice.below(targets.len())];
+    // On its own hand, so that it is often within reach.
+    let tool = scene.spawn(dice.regular())?;
+    scene.bind(tool, Binder::to((puppet, 7)), Place::KeepLocal)?;
+    let reach = match dice.below(3) {
+        0 => Reach::to(tool),
+        1 => Reach::to(tool).pole(target(dice)).with_rotation(),
+        _ => Reach::to(target(dice)).joints(2, 4),
+    };
+    let aim = Aim::at(target(dice));
+    let aim = match dice.below(3) {
+        0 => aim.cone(dice.number() + 1.0),
+        1 => aim.hinge(dice.vector(), -1.0..=1.0),
+        _ => aim.axis(dice.vector()).up(dice.vector()),
+    };
+    let binders = [
+        (8, BoneBinder::reach(reach)),
+        (3, BoneBinder::aim(aim)),
+        (12, BoneBinder::follow(target(dice))),
+        (10, BoneBinder::roll((puppet, 4), dice.vector())),
+        (11, BoneBinder::rotation((puppet, 9)).starting_at_rest()),
+    ];
+    for (bone, binder) in binders {
+        let binder = match dice.below(3) {
+            0 => binder.weight(dice.number().abs()),
+            1 => binder.over(0.3),
+            _ => binder,
+        };
+        scene.bind_bone(puppet, bone, binder)?;
+    }
+    Ok(puppet)
+}
+
 fn add_reads(hash: &mut Hash, scene: &Scene, reference: ObjectId) -> Result<()> {
     let frame = scene.between(0.3)?;
     for id in scene.objects() {
@@ -230,6 +272,7 @@ pub fn hash() -> Result<u64> {
     }
 
     let mut props = vec![reference, animated];
+    let mut puppets = Vec::new();
     for _ in 0..10 {
         scene.tick(dice.number() * 0.0625 + 0.0625)?;
         for _ in 0..60 {
@@ -262,6 +305,12 @@ pub fn hash() -> Result<u64> {
         for _ in 0..10 {
             scene.despawn(props.swap_remove(2 + dice.below(props.len() - 2)))?;
         }
+        for _ in 0..3 {
+            puppets.push(puppet(dice, &mut scene, &body, &props)?);
+        }
+        for &puppet in &puppets {
+            scene.set_pose(puppet, &[(); BONES].map(|()| dice.transform()))?;
+        }
         let locals: Vec<_> = props[2..40].iter().map(|_| dice.transform()).collect();
         scene.set_locals(&props[2..40], &locals)?;
         scene.teleport(characters[0], dice.regular())?;
@@ -273,6 +322,10 @@ pub fn hash() -> Result<u64> {
         }
         for &character in &characters {
             scene.set_pose(character, &[(); BONES].map(|()| dice.transform()))?;
+        }
+        // A straight limb bends as its skeleton does at rest.
+        for bone in [4, 8] {
+            scene.set_bone(puppets[0], bone, Transform::from_xyz(0.0, 0.5, 0.0))?;
         }
         let mut pose = model.skeleton().rest_pose().to_vec();
         model.clip_at(0)?.sample(dice.number().abs(), &mut pose)?;
