@@ -138,6 +138,7 @@ impl Naive {
                 (0..CHANNELS)
                     .filter(|bit| mask >> bit & 1 == 1)
                     .for_each(|bit| lent[bit] = Some((source, lasting)));
+                require(!self.parts().has_cycle())?;
             }
             Call::UnbindChannels(id, mask) => {
                 let lent = &mut self.object(id)?.lent;
