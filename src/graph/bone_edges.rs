@@ -17,6 +17,12 @@ type Rows = SmallVec<[Row; 4]>;
 /// The rig of each object, as it is or as it would be.
 type Rigs<'a> = &'a dyn Fn(Row) -> Option<&'a Rig>;
 
+fn as_set(mut rows: Rows) -> Rows {
+    rows.sort_unstable();
+    rows.dedup();
+    rows
+}
+
 impl Graph {
     /// The nodes that an object with this binder comes after.
     pub fn nodes_under(&self, placing: &Placing) -> Rows {
@@ -96,8 +102,8 @@ impl Graph {
         let skeleton = rigs(owner).and_then(|rig| rig.skeleton.as_ref());
         if let Some((solver, skeleton)) = node.solver.as_ref().zip(skeleton) {
             let reads = solver.reads(node.owner, skeleton).into_iter();
-            sources
-                .extend(self.nodes_needed(reads.map(|(id, read)| (self.ids.row(id), read)), rigs));
+            let by_row = reads.map(|(id, read)| (self.ids.row(id), read));
+            sources.extend(self.nodes_needed(by_row, rigs));
         }
         sources
     }
@@ -118,17 +124,14 @@ impl Graph {
     /// Sets the row's edges from nodes right, and returns whether they were not.
     #[inline(never)]
     pub(super) fn relink(&mut self, row: Row) -> bool {
-        let mut wanted = self.extra_sources_with(row, &|owner| self.rig(owner));
-        let mut linked: Rows = self.extra(Flow::Place).sources(row).collect();
-        linked.sort_unstable();
-        let in_order = wanted.clone();
-        wanted.sort_unstable();
-        wanted.dedup();
-        if wanted != linked {
-            self.extras[Flow::Place as usize].set_sources(row, in_order);
+        let wanted = self.extra_sources_with(row, &|owner| self.rig(owner));
+        let linked = self.extra(Flow::Place).sources(row).collect();
+        let has_changed = as_set(wanted.clone()) != as_set(linked);
+        if has_changed {
+            self.extras[Flow::Place as usize].set_sources(row, wanted);
             self.note_extra_edges(Flow::Place, row);
         }
-        wanted != linked
+        has_changed
     }
 
     /// For an object whose rig has changed. Returns the rows whose edges have.
@@ -149,13 +152,10 @@ impl Graph {
     ) -> Option<Vec<Row>> {
         let owner = self.ids.row(node.owner);
         let name = old.map_or(Node::NONE, |row| Node::of(self.ids.id(row)));
-        let rig = self.rig_with(owner, Some(skeleton), name, Some(node.solver.as_ref()));
-        let rigs = |row| {
-            if row == owner {
-                Some(&rig)
-            } else {
-                self.rig(row)
-            }
+        let rig = self.rig_with(owner, Some(skeleton), name, Some(node));
+        let rigs = |row| match row == owner {
+            true => Some(&rig),
+            false => self.rig(row),
         };
         let start = old.unwrap_or(Row::NONE);
         let mut reached_from = FxHashMap::default();

@@ -179,12 +179,8 @@ impl Graph {
         skeleton: Option<&Skeleton>,
     ) -> Vec<Row> {
         let owner = self.ids.row(node.owner);
-        let rig = self.rig_with(
-            owner,
-            skeleton,
-            Node::of(self.ids.id(row)),
-            Some(node.solver.as_ref()),
-        );
+        let name = Node::of(self.ids.id(row));
+        let rig = self.rig_with(owner, skeleton, name, Some(&node));
         self.bones.nodes.insert(row, (node.into(), fade));
         self.set_fade(row, fade);
         self.bones.rigs.insert(owner, rig.into());
@@ -242,24 +238,25 @@ impl Graph {
         ended
     }
 
-    /// The owner's rig if `changed` had this solver, or with `None` were gone. A new one comes last.
+    /// The owner's rig if the node `name` were `new`, or with `None` were gone. One that the rig does
+    /// not have yet comes last.
     pub(super) fn rig_with(
         &self,
         owner: Row,
         skeleton: Option<&Skeleton>,
-        changed: Node,
-        solver: Option<Option<&Solver>>,
+        name: Node,
+        new: Option<&BoneNode>,
     ) -> Rig {
         let old = self.rig(owner).map_or(&[][..], |rig| &rig.nodes);
-        let new = (!old.contains(&changed)).then_some(changed);
-        let nodes = old
-            .iter()
-            .copied()
-            .chain(new)
-            .filter_map(|node| match node == changed {
-                true => Some((node, solver?)),
-                false => Some((node, self.node(self.ids.node_row(node))?.solver.as_ref())),
-            });
-        Rig::new(skeleton, nodes)
+        let added = (!old.contains(&name)).then_some(name);
+        let with_solver = |other: Node| {
+            let node = match other == name {
+                true => new?,
+                false => self.node(self.ids.node_row(other))?,
+            };
+            Some((other, node.solver.as_ref()))
+        };
+        let names = old.iter().copied().chain(added);
+        Rig::new(skeleton, names.filter_map(with_solver))
     }
 }

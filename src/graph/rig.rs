@@ -52,18 +52,14 @@ impl Rig {
                 continue;
             };
             let is_reach = matches!(solver.kind, SolverKind::Reach(_));
-            rig.claims.extend(
-                solver
-                    .bones_moved()
-                    .into_iter()
-                    .enumerate()
-                    .map(|(turn, bone)| Claim {
-                        bone,
-                        node,
-                        turn: is_reach.then_some(turn),
-                        follows_above: solver.reads_above(),
-                    }),
-            );
+            for (turn, bone) in solver.bones_moved().into_iter().enumerate() {
+                rig.claims.push(Claim {
+                    bone,
+                    node,
+                    turn: is_reach.then_some(turn),
+                    follows_above: solver.reads_above(),
+                });
+            }
         }
         let Some(skeleton) = skeleton.filter(|_| !rig.claims.is_empty()) else {
             return rig;
@@ -73,9 +69,9 @@ impl Rig {
         rig.roles = vec![FREE; skeleton.bone_count()];
         for (index, claim) in rig.claims.iter().enumerate() {
             if rig.roles[claim.bone] == FREE {
-                skeleton
-                    .branch(claim.bone)
-                    .for_each(|bone| rig.roles[bone] = BELOW);
+                for bone in skeleton.branch(claim.bone) {
+                    rig.roles[bone] = BELOW;
+                }
             }
             rig.roles[claim.bone] = index as u16;
         }

@@ -121,33 +121,27 @@ impl Solver {
         owner: ObjectId,
         skeleton: &Skeleton,
     ) -> SmallVec<[(ObjectId, Read); 4]> {
-        let Spot { object, bone } = self.target;
+        let mut reads = SmallVec::new();
         if !self.reads_above() {
-            return bone
-                .map(|bone| (object, Read::Local(bone)))
-                .into_iter()
-                .collect();
+            let Spot { object, bone } = self.target;
+            reads.extend(bone.map(|bone| (object, Read::Local(bone))));
+            return reads;
         }
         let above = Spot {
             object: owner,
             bone: skeleton.parent(self.top()),
         };
         let mut spots: SmallVec<[Spot; 3]> = smallvec![self.target, above];
-        let mut reads = SmallVec::new();
         if let SolverKind::Reach(reach) = &self.kind {
             spots.extend(reach.pole);
-            let limb = skeleton
-                .upward(self.bone)
-                .skip(1)
-                .take_while(|&bone| bone != reach.upper);
+            let above_end = skeleton.upward(self.bone).skip(1);
+            let limb = above_end.take_while(|&bone| bone != reach.upper);
             let between = limb.filter(|&bone| bone != reach.lower);
             reads.extend(between.map(|bone| (owner, Read::Local(bone))));
         }
-        reads.extend(
-            spots
-                .iter()
-                .filter_map(|spot| Some((spot.object, Read::World(spot.bone?)))),
-        );
+        for Spot { object, bone } in spots {
+            reads.extend(bone.map(|bone| (object, Read::World(bone))));
+        }
         reads
     }
 }

@@ -20,8 +20,9 @@ impl Scene {
     ///
     /// Fails if a bone or an anchor is missing, a number is out of its range, a reach lacks two bones
     /// above its own, another binder claims one of its bones, clothing takes one from its wearer, it
-    /// would close a cycle, or past 256 on one object. Costs the bones, the direct dependents, and
-    /// the ancestors of its anchors.
+    /// would close a cycle, or past 256 on one object. Clothing depends on all of its wearer's binders,
+    /// so none of those can have an anchor on it. Costs the bones, the direct dependents, and the
+    /// ancestors of its anchors.
     ///
     /// ```
     /// use bindery::{BoneBinder, Scene, Skeleton, Transform, glam::Vec3A};
@@ -165,13 +166,14 @@ impl Scene {
     }
 
     fn refuse_shared_bones(&self, node: &BoneNode) -> Result<()> {
+        let owner = self.row(node.owner);
         let mut bones = node.solver.iter().flat_map(|solver| solver.bones_moved());
-        match bones.any(|bone| self.graph.shared_bone(self.row(node.owner), bone).is_some()) {
-            false => Ok(()),
-            true => Err(Error::Invalid {
+        if bones.any(|bone| self.graph.shared_bone(owner, bone).is_some()) {
+            return Err(Error::Invalid {
                 object: node.owner,
                 cause: "that bone is shared: bind the wearer's",
-            }),
+            });
         }
+        Ok(())
     }
 }

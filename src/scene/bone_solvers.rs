@@ -11,7 +11,7 @@ use crate::math::reach::across;
 use crate::math::rotation::unit;
 use crate::skeleton::Skeleton;
 use crate::values::aim::Aim;
-use crate::values::bone::{Anchor, BoneRef};
+use crate::values::bone::Anchor;
 use crate::values::bone_binder::{BoneBinder, BoneRule, Reach};
 use crate::values::error::{Error, Result};
 use crate::values::id::ObjectId;
@@ -55,12 +55,13 @@ impl Scene {
             BoneRule::Reach(reach) => (&reach.target, self.reach_solver(*owner, bone, reach)?),
             BoneRule::Aim(aim) => (&aim.target, aim_solver(*owner, skeleton, bone, aim)?),
             BoneRule::Follow(anchor) => (anchor, SolverKind::Follow),
-            BoneRule::Roll { source, axis } => (
-                source,
-                self.turn_solver(skeleton, bone, source, Some(*axis))?,
-            ),
+            BoneRule::Roll { source, axis } => {
+                let kind = self.turn_solver(skeleton, bone, source, Some(*axis))?;
+                (source, kind)
+            }
             BoneRule::Rotation { source } => {
-                (source, self.turn_solver(skeleton, bone, source, None)?)
+                let kind = self.turn_solver(skeleton, bone, source, None)?;
+                (source, kind)
             }
         };
         Ok(Solver {
@@ -72,14 +73,12 @@ impl Scene {
     }
 
     fn spot(&self, Anchor { object, bone }: &Anchor) -> Result<Spot> {
-        let found = bone
-            .as_ref()
-            .map(|bone| self.find_bone(*object, bone))
-            .transpose()?;
-        Ok(Spot {
-            object: *object,
-            bone: found.map(|(_, index)| index),
-        })
+        let object = *object;
+        let bone = match bone {
+            Some(bone) => Some(self.find_bone(object, bone)?.1),
+            None => None,
+        };
+        Ok(Spot { object, bone })
     }
 
     fn turn_solver(
@@ -89,7 +88,8 @@ impl Scene {
         source: &Anchor,
         axis: Option<Vec3>,
     ) -> Result<SolverKind> {
-        let theirs = source.bone.as_ref().unwrap_or(&BoneRef::Index(usize::MAX));
+        let theirs = source.bone.as_ref();
+        let theirs = theirs.expect("`check_bone_binder` has seen that the source is a bone");
         let (skeleton, theirs) = self.find_posable(source.object, theirs)?;
         Ok(SolverKind::Turn {
             axis: axis.and_then(|axis| unit(axis.into())),
@@ -117,14 +117,11 @@ impl Scene {
                 "the joints of a reach must be above its bone, the upper one first",
             ));
         }
+        let pole = reach.pole.as_ref().map(|pole| self.spot(pole));
         Ok(SolverKind::Reach(ReachSolver {
             upper,
             lower,
-            pole: reach
-                .pole
-                .as_ref()
-                .map(|pole| self.spot(pole))
-                .transpose()?,
+            pole: pole.transpose()?,
             takes_rotation: reach.takes_rotation,
             usual_bend: usual_bend(skeleton, [upper, lower, bone]),
         }))
@@ -142,18 +139,21 @@ fn usual_bend(skeleton: &Skeleton, [upper, lower, end]: [usize; 3]) -> Vec3A {
     let Some(line) = direction(end) else {
         return Vec3A::X;
     };
-    let as_at_rest = direction(lower).map(|elbow| across(elbow, line));
+    let clear_bend = |toward: Vec3A| {
+        let bend = across(toward, line);
+        unit(bend).filter(|_| bend.length() > STRAIGHT)
+    };
+    if let Some(as_at_rest) = direction(lower).and_then(clear_bend) {
+        return as_at_rest;
+    }
     let to_model = skeleton.rest_in_model_space()[upper].unflattened();
     let is_leg = unit(to_model.axes() * line).is_some_and(|line| line.y < -UPRIGHT);
-    let front = Vec3A::from(skeleton.front()) * if is_leg { 1.0 } else { -1.0 };
-    let guess = to_model
-        .inverse()
-        .and_then(|from_model| unit(from_model.axes() * front));
-    let bends = as_at_rest
-        .into_iter()
-        .chain(guess.map(|guess| across(guess, line)));
-    let clear = bends.filter(|bend| bend.length() > STRAIGHT).find_map(unit);
-    clear.unwrap_or_else(|| line.any_orthonormal_vector())
+    let front = Vec3A::from(skeleton.front());
+    let in_model = if is_leg { front } else { -front };
+    let from_model = to_model.inverse();
+    let guess = from_model.and_then(|from_model| unit(from_model.axes() * in_model));
+    let bend = guess.and_then(clear_bend);
+    bend.unwrap_or_else(|| line.any_orthonormal_vector())
 }
 
 fn aim_solver(object: ObjectId, skeleton: &Skeleton, bone: usize, aim: &Aim) -> Result<SolverKind> {
