@@ -7,7 +7,7 @@ use bindery::gltf::Model;
 use bindery::*;
 
 /// It changes with any change to the library's arithmetic. Replays and lockstep games then do too.
-pub const HASH: u64 = 0xefe1_6fc7_094b_2675;
+pub const HASH: u64 = 0x96db_d704_bc99_51f0;
 
 #[test]
 fn every_build_gives_the_same_bits() {
