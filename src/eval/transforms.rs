@@ -393,8 +393,14 @@ impl Transforms {
                     .is_none_or(|written| Matrix::from(&written) == local.matrix)
             );
             // Some binders read the rotation of what is flat from further up than their sources.
+            // And the bones of clothing that has binders on them are read from its wearer.
+            let is_rigged_clothing = |source| {
+                let full = graph.full_binder(source);
+                graph.rig(source).is_some() && full.is_some_and(|full| full.binder.shares_pose)
+            };
             let reads_far = graph.operation(row).may_read_rotation()
-                || graph.extra(Flow::Place).has_sources(row);
+                || graph.extra(Flow::Place).has_sources(row)
+                || graph.tree.source(row).is_some_and(is_rigged_clothing);
             let is_unsure = !self.is_current() && reads_far;
             let is_below_mark = graph
                 .sources_in(Flow::Place, row)
