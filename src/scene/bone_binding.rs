@@ -157,11 +157,9 @@ impl Scene {
         }
     }
 
-    /// Whether it may wait, and a bone that it gives by name is missing or ambiguous.
+    /// Whether it may wait, and one of its bones is missing or ambiguous.
     fn awaits_bone(&self, node: &BoneNode) -> bool {
-        let is_missing = |(object, bone): (ObjectId, &BoneRef)| {
-            matches!(bone, BoneRef::Name(_)) && self.try_bone(self.row(object), bone).is_none()
-        };
+        let is_missing = |(object, bone)| self.try_bone(self.row(object), bone).is_none();
         node.binder.waits && node.bones().any(is_missing)
     }
 

@@ -177,7 +177,7 @@ impl BoneBinder {
         }
     }
 
-    /// Lets it give bones by name that are not there yet. It does nothing until they all are, and
+    /// Lets it name bones that are not there yet. It does nothing until they all are, and
     /// only then is it checked against the skeletons. If it does not fit them, it stays idle.
     pub fn when_ready(self) -> Self {
         Self {

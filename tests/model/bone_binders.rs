@@ -264,12 +264,8 @@ impl Naive {
         let (weight, seconds) = (binder.weight, binder.easing_time);
         let old = self.place_of(id, &bone);
         let mut new = OnBone::new(bone, binder);
-        self.find_bones(id, &mut new);
-        let lacks_a_name = new
-            .bones_mut(id)
-            .iter()
-            .any(|(_, bone)| as_index(bone).is_none());
-        let waits = new.binder.waits && lacks_a_name;
+        let has_all_bones = self.find_bones(id, &mut new);
+        let waits = new.binder.waits && !has_all_bones;
 
         let list = &mut self.object(id)?.on_bones;
         match old.map(|old| &list[old]) {

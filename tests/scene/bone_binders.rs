@@ -319,7 +319,7 @@ fn a_bad_binder_is_a_clear_error_that_changes_nothing() -> Test {
         ),
         ("hand.l", BoneBinder::reach((cup, "handle")), "skeleton"),
         ("hand.l", BoneBinder::reach((rifle, "barrel")), "barrel"),
-        ("hand.l", BoneBinder::reach((rifle, 7)).when_ready(), "7"),
+        ("hand.l", BoneBinder::reach((rifle, 7)), "7"),
         ("hand.l", reach.clone().weight(1.1), "from 0 to 1"),
         ("hand.l", reach.clone().weight(f32::NAN), "from 0 to 1"),
         ("hand.l", reach.clone().over(-1.0), "negative"),
