@@ -65,7 +65,9 @@ impl Anchors<'_> {
             row,
             pose: self.pose(row),
         };
-        let weight = self.moment.map_or(fade.weight(), |moment| {
+        // What was spawned in this step has no past.
+        let moment = self.moment.filter(|moment| moment.present.has_past(row));
+        let weight = moment.map_or(fade.weight(), |moment| {
             moment.number(fade.past, fade.weight())
         });
         if let SolverKind::Reach(reach) = &solver.kind {
@@ -169,12 +171,15 @@ impl Anchors<'_> {
             .pole
             .and_then(|pole| seen_from_above(&self.spot(pole)));
         let [upper_turn, lower_turn] = limb.turns(seen_from_above(&target)?, pole)?;
-        let end_turn = reach.takes_rotation.then(|| {
-            let turned = above.axes() * lower_turn;
-            let own = orientation_or_guess(turned * end.axes());
-            let in_world = self.rotation_at(solver.target, &target) * own.transpose();
-            seen_from(&(turned * above_end.axes()), in_world)
-        });
+        let mut end_turn = None;
+        if reach.takes_rotation {
+            // Solved in the parent's space, so that it holds on an unevenly scaled character too.
+            let parent = above.with_axes(above.axes() * lower_turn * above_end.axes());
+            let wanted = target.with_axes(self.rotation_at(solver.target, &target));
+            let wanted = orientation_or_guess(parent.solve(&wanted)?.axes());
+            let own = self.written_matrix(owner.pose, solver.bone);
+            end_turn = Some(wanted * orientation_or_guess(own.axes()).transpose());
+        }
         let bend = seen_from(&above_lower.axes(), upper_turn.transpose() * lower_turn);
         Some(Turns::new([upper_turn, bend], end_turn, weight))
     }
@@ -228,7 +233,11 @@ impl Anchors<'_> {
 
     /// How a bone has turned from its rest pose, in its parent's space.
     fn turn_from_rest(&self, spot: Spot) -> Option<Mat3A> {
-        let (row, bone) = (self.graph.ids.row(spot.object), spot.bone?);
+        let (mut row, mut bone) = (self.graph.ids.row(spot.object), spot.bone?);
+        // A bone of clothing turns as the wearer's does.
+        while let Some((wearer, shared)) = self.graph.shared_bone(row, bone) {
+            (row, bone) = (wearer, shared.theirs);
+        }
         let pose = self.pose(row);
         let written = self.written_local(pose, bone);
         let is_claimed = self

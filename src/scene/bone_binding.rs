@@ -20,8 +20,9 @@ impl Scene {
     ///
     /// Fails if a bone or an anchor is missing, a number is out of its range, a reach lacks two bones
     /// above its own, another binder claims one of its bones, clothing takes one from its wearer, it
-    /// would close a cycle, or past 256 on one object. Costs the bones, the direct dependents, and
-    /// the ancestors of its anchors.
+    /// would close a cycle, or past 256 on one object. Clothing depends on all of its wearer's binders,
+    /// so none of those can have an anchor on it. Costs the bones, the direct dependents, and the
+    /// ancestors of its anchors.
     ///
     /// ```
     /// use bindery::{BoneBinder, Scene, Skeleton, Transform, glam::Vec3A};
@@ -60,12 +61,9 @@ impl Scene {
             MAX_BONE_BINDERS,
             others.count() + 1,
         )?;
-        match self
-            .activate(&mut node, old)
-            .and_then(|()| self.refuse_shared_bones(&node))
-        {
-            Err(Error::NoSkeleton(_) | Error::NotFound { .. }) if node.binder.waits => {}
-            checked => checked?,
+        if !self.awaits_bone(&node) {
+            self.activate(&mut node, old)?;
+            self.refuse_shared_bones(&node)?;
         }
         let replaced = old.and_then(|old| self.graph.node_and_fade(old));
         let fade = match replaced.filter(|(old, _)| old.binder.rule == node.binder.rule) {
@@ -115,12 +113,12 @@ impl Scene {
         weight: f32,
     ) -> Result<()> {
         check_weight(object, weight)?;
-        let row = self
-            .find_node(object, &bone.into())?
-            .ok_or(Error::Invalid {
+        let Some(row) = self.find_node(object, &bone.into())? else {
+            return Err(Error::Invalid {
                 object,
                 cause: "that bone has no binder to set a weight on",
-            })?;
+            });
+        };
         self.fade(row, |old| old.toward(weight, 0.0));
         Ok(())
     }
@@ -159,14 +157,21 @@ impl Scene {
         }
     }
 
+    /// Whether it may wait, and one of its bones is missing or ambiguous.
+    fn awaits_bone(&self, node: &BoneNode) -> bool {
+        let is_missing = |(object, bone)| self.try_bone(self.row(object), bone).is_none();
+        node.binder.waits && node.bones().any(is_missing)
+    }
+
     fn refuse_shared_bones(&self, node: &BoneNode) -> Result<()> {
+        let owner = self.row(node.owner);
         let mut bones = node.solver.iter().flat_map(|solver| solver.bones_moved());
-        match bones.any(|bone| self.graph.shared_bone(self.row(node.owner), bone).is_some()) {
-            false => Ok(()),
-            true => Err(Error::Invalid {
+        if bones.any(|bone| self.graph.shared_bone(owner, bone).is_some()) {
+            return Err(Error::Invalid {
                 object: node.owner,
                 cause: "that bone is shared: bind the wearer's",
-            }),
+            });
         }
+        Ok(())
     }
 }

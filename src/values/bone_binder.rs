@@ -77,7 +77,8 @@ impl Reach {
         }
     }
 
-    /// The same, with the elbow or knee turned toward `pole`.
+    /// The same, with the elbow or knee turned toward `pole`. Without one, it swings round quickly as
+    /// the target passes the side of the shoulder that is opposite to the posed hand.
     pub fn pole(self, pole: impl Into<Anchor>) -> Self {
         Self {
             pole: Some(pole.into()),
@@ -176,7 +177,8 @@ impl BoneBinder {
         }
     }
 
-    /// Lets it name bones that are not there yet. It does nothing until they all are.
+    /// Lets it name bones that are not there yet. It does nothing until they all are, and
+    /// only then is it checked against the skeletons. If it does not fit them, it stays idle.
     pub fn when_ready(self) -> Self {
         Self {
             waits: true,
