@@ -170,7 +170,8 @@ impl Anchors<'_> {
         let pole = reach
             .pole
             .and_then(|pole| seen_from_above(&self.spot(pole)));
-        let [upper_turn, lower_turn] = limb.turns(seen_from_above(&target)?, pole)?;
+        let goal = seen_from_above(&target)?;
+        let [upper_turn, lower_turn, bend] = turns_on(&limb, &above_lower, goal, pole)?;
         let mut end_turn = None;
         if reach.takes_rotation {
             // Solved in the parent's space, so that it holds on an unevenly scaled character too.
@@ -180,7 +181,7 @@ impl Anchors<'_> {
             let own = self.written_matrix(owner.pose, solver.bone);
             end_turn = Some(wanted * orientation_or_guess(own.axes()).transpose());
         }
-        let bend = seen_from(&above_lower.axes(), upper_turn.transpose() * lower_turn);
+
         Some(Turns::new([upper_turn, bend], end_turn, weight))
     }
 
@@ -252,6 +253,34 @@ impl Anchors<'_> {
         let [now, rest] = [self.overridden(row, pose, bone), rest]
             .map(|local| orientation_or_guess(local.axes()));
         Some(now * rest.transpose())
+    }
+}
+
+/// The two whole turns of a limb, and the turn of its lower bone in the space `above_lower`. If that
+/// is scaled unevenly, a bend changes the lower bone's length, and a second pass allows for that.
+#[inline]
+fn turns_on(
+    limb: &Limb,
+    above_lower: &Matrix,
+    goal: Vec3A,
+    pole: Option<Vec3A>,
+) -> Option<[Mat3A; 3]> {
+    /// The square of a part of the lower bone's length that is only rounding.
+    const ROUNDING: f32 = 1e-10;
+    let axes = above_lower.axes();
+    let turns_toward = |goal| {
+        let [upper, lower] = limb.turns(goal, pole)?;
+        Some([upper, lower, seen_from(&axes, upper.transpose() * lower)])
+    };
+    let first @ [upper, lower, bend] = turns_toward(goal)?;
+    let forearm = limb.hand - limb.elbow;
+    let Some(own_forearm) = above_lower.own_direction(forearm) else {
+        return Some(first);
+    };
+    let miss = upper * (axes * (bend * own_forearm)) - lower * forearm;
+    match miss.length_squared() > ROUNDING * forearm.length_squared() {
+        true => turns_toward(goal - miss),
+        false => Some(first),
     }
 }
 

@@ -297,6 +297,7 @@ fn every_character_reaches_all_round_and_keeps_its_arms_length() -> Test {
             let [target] = spawn(&mut scene);
             scene.bind_bone(hero, arm[2], BoneBinder::reach(reach_for(target, arm)))?;
             let mut worst = 0.0f32;
+            let mut worst_in_reach = 0.0f32;
             // Of the arm. With his short forearm, the lumberjack cannot fold closer than half.
             for share in [0.6, 0.8, 0.98, 1.5f32].repeat(10) {
                 let rotation = random_rotation(&mut rng);
@@ -307,10 +308,21 @@ fn every_character_reaches_all_round_and_keeps_its_arms_length() -> Test {
                 let miss = hand.distance(shoulder + whole * share.min(1.0));
                 let stretch = (shoulder.distance(elbow) - upper).abs();
                 worst = worst.max(miss.max(stretch) / (upper + lower));
+                if share < 1.0 {
+                    worst_in_reach = worst_in_reach.max(miss / (upper + lower));
+                }
             }
             // The lumberjack's arm is scaled unevenly by 1%, so its length depends on how it is bent.
-            let allowed = if file == LUMBERJACK { 3e-3 } else { 1e-5 };
+            let [allowed, in_reach] = if file == LUMBERJACK {
+                [3e-3, 1e-4]
+            } else {
+                [1e-5; 2]
+            };
             assert!(worst < allowed, "{file}: off by {worst} of the arm");
+            assert!(
+                worst_in_reach < in_reach,
+                "{file}: misses by {worst_in_reach} of the arm"
+            );
         }
     }
     Ok(())

@@ -290,13 +290,26 @@ impl Eye<'_> {
             None => None,
         };
         let limb = [lower, over_end * end].map(|joint| joint.translation - upper.translation);
-        let [upper_turn, lower_turn] = turns_of_limb(limb, from_shoulder(&reach.target)?, pole)?;
 
         // The elbow bends in its parent's axes, which may mirror.
         let side = crate::maths::side(over_lower.matrix3)?;
         let axes =
             rotation_of(over_lower.matrix3)? * DMat3::from_diagonal(DVec3::new(side, 1.0, 1.0));
-        let bend = axes.transpose() * DMat3::from_quat(upper_turn.inverse() * lower_turn) * axes;
+        let turns_toward = |goal| {
+            let [upper, lower] = turns_of_limb(limb, goal, pole)?;
+            let bend = axes.transpose() * DMat3::from_quat(upper.inverse() * lower) * axes;
+            Some((upper, lower, bend))
+        };
+        // Where those axes are uneven, the hand lands elsewhere, and the goal is moved once by as much.
+        let goal = from_shoulder(&reach.target)?;
+        let (upper_turn, lower_turn, bend) = turns_toward(goal)?;
+        let mut miss = DVec3::ZERO;
+        if is_regular(over_lower.matrix3)? {
+            let forearm = limb[1] - limb[0];
+            let bent = over_lower.matrix3 * bend * over_lower.matrix3.inverse() * forearm;
+            miss = upper_turn * bent - lower_turn * forearm;
+        }
+        let (upper_turn, lower_turn, bend) = turns_toward(goal - miss)?;
         let mut end_turn = DQuat::IDENTITY;
         if reach.takes_rotation {
             let parent = above.matrix3 * DMat3::from_quat(lower_turn) * over_end.matrix3;
