@@ -223,10 +223,16 @@ impl Anchors<'_> {
     /// The bone's own transform, with another rotation.
     fn turned_to(&self, owner: Owner, bone: usize, rotation: Mat3A) -> Matrix {
         let local = self.written_local(owner.pose, bone);
-        let scale = match self.is_unflattened {
+        let mut scale = match self.is_unflattened {
             true => Transform::from_affine(local.unflattened().into()).scale,
             false => local.transform().scale,
         };
+        // A matrix does not tell which of its axes are reversed. The rest pose does, if it mirrors alike.
+        let signs = owner.pose.skeleton.rest_pose()[bone].scale.signum();
+        let is_taken_apart = self.is_unflattened || local.as_written().is_none();
+        if is_taken_apart && signs.element_product() == scale.signum().element_product() {
+            scale = scale.abs() * signs;
+        }
         local
             .matrix
             .with_axes(rotation * Mat3A::from_diagonal(scale))

@@ -407,3 +407,26 @@ fn a_listed_binder_can_be_bound_again_and_takes_the_old_ones_place() -> Test {
     assert!(scene.bone_binders(hero)?.eq(listed));
     Ok(())
 }
+
+#[test]
+fn a_mirrored_bone_turns_alike_whether_it_is_posed_by_parts_or_by_a_matrix() -> Test {
+    let mirrored = scaled(1.0, -1.0, 1.0);
+    let bones = Skeleton::builder()
+        .bone("source", None, ORIGIN)
+        .bone("echo", None, mirrored);
+    let mut scene = Scene::new();
+    let hero = character(&mut scene, ORIGIN, &bones.build()?);
+    scene.bind_bone(hero, "echo", BoneBinder::rotation((hero, "source")))?;
+    let pose = [ORIGIN.with_rotation(rx(30.0)), mirrored];
+    scene.set_pose(hero, &pose)?;
+    assert_same(
+        scene.bone_world(hero, "echo")?,
+        mirrored.with_rotation(rx(30.0)),
+    );
+    scene.set_model_pose(hero, &pose.map(Into::into))?;
+    assert_same(
+        scene.bone_world(hero, "echo")?,
+        mirrored.with_rotation(rx(30.0)),
+    );
+    Ok(())
+}
