@@ -7,7 +7,7 @@ use bindery::gltf::Model;
 use bindery::*;
 
 /// It changes with any change to the library's arithmetic. Replays and lockstep games then do too.
-pub const HASH: u64 = 0x96db_d704_bc99_51f0;
+pub const HASH: u64 = 0x712d_60db_18c0_e464;
 
 #[test]
 fn every_build_gives_the_same_bits() {
