@@ -111,8 +111,8 @@ impl Transforms {
         }
     }
 
-    /// For clothing whose bones may now stand on others.
-    pub(super) fn end_easing_of_bones(&mut self, row: Row) {
+    /// For an object whose bones are now others, or may stand on others.
+    pub fn end_easing_of_bones(&mut self, row: Row) {
         if let Some(easing) = self
             .time
             .as_mut()

@@ -161,6 +161,7 @@ impl Scene {
             due.insert(row, (one, self.refreshed_world(row)));
         }
         let nodes = self.idle_nodes_on(object, new);
+        self.transforms.end_easing_of_bones(row);
         match new {
             Some(new) => self
                 .transforms

@@ -1,12 +1,13 @@
 //! What a client is sent, and what it makes of that.
 
 use bindery::*;
+use serde_json::json;
 
 use crate::common::calls::{SKELETONS, SKINS};
 use crate::common::*;
 use crate::link::Link;
 use crate::stage::stage;
-use crate::transport::{bytes, tampered};
+use crate::transport::{bytes, tampered, with_change};
 
 fn is_visible(scene: &Scene, id: ObjectId) -> bool {
     scene.flags(id).unwrap().contains(Flags::VISIBLE)
@@ -314,4 +315,20 @@ fn a_large_crowd_at_rest_is_not_refused() {
         character(&mut server, ORIGIN, &rig);
     }
     assert_eq!(Link::joined(server).client.len(), 201);
+}
+
+/// No sender makes this patch: it would end the easing of the bones as well.
+#[test]
+fn clothing_that_loses_its_skeleton_while_it_eases_in_can_be_saved() -> Test {
+    let mut scene = Scene::new();
+    let [hero, coat] = [ORIGIN; 2].map(|at| character(&mut scene, at, &SKELETONS[0]));
+    let worn = Binder::to(hero).share_pose().over(1.0);
+    scene.bind(coat, worn, Place::Snap)?;
+    let sender = &mut scene.clone();
+    let nothing = Journal::new(sender).commit(sender);
+    let change = json!({ "id": coat.to_string(), "fields": [{ "skeleton": null }] });
+    scene.apply(&with_change(&nothing, change)?)?;
+    let loaded = Scene::from_json(&scene.to_json()?)?;
+    assert_eq!(loaded.skeleton(coat)?, None);
+    Ok(())
 }
