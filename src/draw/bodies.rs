@@ -18,7 +18,7 @@ pub(super) struct Body {
     /// From the camera to the nearest of them.
     pub distance: f32,
     /// Whether it is that of the object's own skin, and not of a part that it poses.
-    pub is_own: bool,
+    is_own: bool,
 }
 
 #[derive(Clone, Default)]
@@ -66,6 +66,12 @@ impl Bodies {
         } else {
             self.by_row.get(&row)
         }
+    }
+
+    /// The body of an object's own skin.
+    #[inline]
+    pub fn own(&self, row: Row) -> Option<&Body> {
+        self.get(row).filter(|body| body.is_own)
     }
 
     /// `None` if the skin has no joints, or they are not in the skeleton.

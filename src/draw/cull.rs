@@ -29,8 +29,6 @@ pub(crate) enum Dropped {
 
 /// What the tests have read of a drawable that passes them.
 pub(super) struct Passed {
-    pub flags: Flags,
-    pub world: Matrix,
     pub clip: Option<Rect>,
     /// The part of the world that it may cover. It is narrowed only where there is a clip.
     pub bounds: Rect,
@@ -60,30 +58,44 @@ impl<'a> Culling<'a> {
         }
     }
 
-    /// `bodies` and `clips` have begun with these places. Inlined, it builds no reason for a caller
-    /// that reads none.
+    /// The first test. It gives the object's flags.
     #[inline(always)]
-    pub fn test(
+    pub fn test_flags(&self, row: Row) -> Result<Flags, Dropped> {
+        let scene = self.places.scene;
+        let flags = scene.flags.get(&scene.graph, row);
+        let refused = self.pass.refused(flags);
+        match refused.is_empty() {
+            true => Ok(flags),
+            false => Err(Dropped::Flags(refused)),
+        }
+    }
+
+    /// Where the object is drawn. It is no part of [`Passed`]: a matrix in a `Result` is copied in
+    /// pieces, which makes an opaque list half as slow again.
+    #[inline(always)]
+    pub fn world(&self, row: Row, bodies: &Bodies) -> Matrix {
+        match bodies.own(row) {
+            Some(body) => body.world,
+            None => self.places.world(row),
+        }
+    }
+
+    /// The other tests. `bodies` and `clips` have begun with these places. Inlined, it builds no
+    /// reason for a caller that reads none.
+    #[inline(always)]
+    pub fn test_place(
         &self,
-        row: Row,
-        drawable: &Drawable,
+        (row, drawable): (Row, &Drawable),
+        world: &Matrix,
         bodies: &Bodies,
         clips: &mut Clips,
     ) -> Result<Passed, Dropped> {
-        let scene = self.places.scene;
-        let graph = &scene.graph;
-        let flags = scene.flags.get(graph, row);
-        let refused = self.pass.refused(flags);
-        if !refused.is_empty() {
-            return Err(Dropped::Flags(refused));
-        }
-        let body = bodies.get(row).filter(|body| body.is_own);
-        let world = body.map_or_else(|| self.places.world(row), |body| body.world);
+        let graph = &self.places.scene.graph;
         if !world.is_finite() {
             return Err(Dropped::Overflow);
         }
         if let Some((setter, limit)) = self.distances.and_then(|column| column.get(graph, row)) {
-            let distance = match (limit, body) {
+            let distance = match (limit, bodies.own(row)) {
                 (ViewDistance::FromSetter(_), _) => self.distance_to(setter, bodies),
                 (ViewDistance::FromEach(_), Some(body)) => body.distance,
                 (ViewDistance::FromEach(_), None) => {
@@ -106,15 +118,10 @@ impl<'a> Culling<'a> {
             .chain(fixed.map(|(_, clip)| clip.0))
             .reduce(Rect::intersection);
         let bounds = match clip {
-            Some(clip) => clipped(extent(drawable, &world), clip).ok_or(Dropped::Clipped(clip))?,
+            Some(clip) => clipped(extent(drawable, world), clip).ok_or(Dropped::Clipped(clip))?,
             None => Rect::EVERYWHERE,
         };
-        Ok(Passed {
-            flags,
-            world,
-            clip,
-            bounds,
-        })
+        Ok(Passed { clip, bounds })
     }
 
     fn distance_to(&self, row: Row, bodies: &Bodies) -> f32 {
@@ -136,7 +143,11 @@ pub(crate) fn why_dropped(
     let mut bodies = Bodies::default();
     bodies.begin(places, camera.position);
     let culling = Culling::new(places, camera, pass);
-    let outcome = culling.test(row, drawable, &bodies, &mut Clips::default());
+    if let Err(dropped) = culling.test_flags(row) {
+        return Some(dropped);
+    }
+    let world = culling.world(row, &bodies);
+    let outcome = culling.test_place((row, drawable), &world, &bodies, &mut Clips::default());
     outcome.err()
 }
 

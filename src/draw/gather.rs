@@ -96,15 +96,15 @@ impl Gathered {
         let mut layer = 0;
         let mut sort = sort_of(layer);
         for (row, drawable) in scene.drawables.iter() {
-            let Ok(passed) = culling.test(row, drawable, &self.bodies, &mut self.clips) else {
+            let Ok(flags) = culling.test_flags(row) else {
                 continue;
             };
-            let Passed {
-                flags,
-                world,
-                clip,
-                mut bounds,
-            } = passed;
+            let world = culling.world(row, &self.bodies);
+            let outcome =
+                culling.test_place((row, drawable), &world, &self.bodies, &mut self.clips);
+            let Ok(Passed { clip, mut bounds }) = outcome else {
+                continue;
+            };
             if layer != drawable.layer {
                 layer = drawable.layer;
                 sort = sort_of(layer);
